@@ -1,0 +1,61 @@
+// Package bucket stores immutable objects on disk or S3.
+package bucket
+
+import (
+	"context"
+	"errors"
+	"time"
+)
+
+// Errors that callers act on.
+var (
+	ErrNotFound = errors.New("not found")
+	ErrExists   = errors.New("already exists")
+)
+
+// Object describes a stored object. Keys are relative to the lake and use slashes.
+type Object struct {
+	Key      string
+	Size     int64
+	Modified time.Time
+}
+
+// Bucket is safe for concurrent use. Its errors name the object and hold no secret.
+type Bucket interface {
+	// URL names the lake, without credentials: an absolute path or s3://bucket/prefix.
+	URL() string
+	// CacheKey differs between buckets that may hold, or may be allowed to see, different objects.
+	CacheKey() string
+	// Remote reports whether a request costs a round trip, so that reads should be merged and cached.
+	Remote() bool
+	// List returns the objects under a folder, at any depth, sorted by key. A missing folder is empty.
+	List(ctx context.Context, folder string) ([]Object, error)
+	// Folders returns the names of the folders directly inside one, sorted.
+	Folders(ctx context.Context, folder string) ([]string, error)
+	// Get reads a whole object.
+	Get(ctx context.Context, key string) ([]byte, error)
+	// Open prepares ranged reads. It makes no remote request.
+	Open(key string) (Reader, error)
+	// Create stores an object durably, whole or not at all, unless it exists.
+	Create(ctx context.Context, key string, data []byte) error
+	// Delete removes an object. A missing one is no error.
+	Delete(ctx context.Context, key string) error
+}
+
+// Reader reads ranges of one object. It is safe for concurrent use.
+type Reader interface {
+	// ReadAt fills all of dst or fails.
+	ReadAt(ctx context.Context, dst []byte, offset int64) error
+	Close() error
+}
+
+// S3Options says how to reach and sign in to an S3 service.
+type S3Options struct {
+	Endpoint     string // a URL; empty for AWS
+	Region       string
+	PathStyle    bool
+	AccessKey    string
+	SecretKey    string
+	SessionToken string
+	AmbientRole  bool // use the host's role when no key is given
+}

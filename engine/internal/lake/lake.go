@@ -1,0 +1,68 @@
+// Package lake is what the scanner sees of a tenant's data, whoever wrote it:
+// a snapshot of files, their row groups, and a reader of columns.
+package lake
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+
+	"github.com/winnow-logs/winnow/engine/internal/vec"
+	"github.com/winnow-logs/winnow/templates"
+)
+
+// Errors that callers act on. A file that has vanished is a bucket.ErrNotFound,
+// on which the query starts again from a new snapshot.
+var (
+	ErrCorrupt       = errors.New("corrupt data")
+	ErrUnknownTenant = errors.New("unknown tenant")
+)
+
+// Catalog lists one tenant's data. It is safe for concurrent use.
+type Catalog interface {
+	// Snapshot pins the tenant as it is now, never as it was a moment ago, for
+	// rows with from <= time < to.
+	Snapshot(ctx context.Context, from, to int64, meter *Meter) (*Snapshot, error)
+}
+
+// Snapshot is immutable.
+type Snapshot struct {
+	Files     []File // those that may overlap the range
+	Templates *templates.Set
+	// Aliases maps each id that has an alias to its whole class, sorted.
+	Aliases map[uint64][]uint64
+	// Oldest and Newest bound the times of all the tenant's rows; both are 0 when it has none.
+	Oldest, Newest int64
+	Notices        []Notice
+}
+
+// Notice is something that the user should know about an answer.
+type Notice struct {
+	Text       string
+	Incomplete bool // rows may be missing, which fails an alert
+}
+
+// FileInfo is what a catalog knows of a file without opening it.
+type FileInfo struct {
+	Key              string // in the bucket
+	Size             int64
+	MinTime, MaxTime int64 // inclusive bounds, not always tight
+}
+
+// File is an immutable Parquet file.
+type File interface {
+	Info() FileInfo
+	// Groups reads the footer, or finds it in the cache.
+	Groups(ctx context.Context, meter *Meter) ([]Group, error)
+}
+
+// Meter counts every byte that one query reads. It is safe for concurrent use.
+type Meter struct{ Bytes atomic.Int64 }
+
+// Workspace is what one scanning goroutine lends to its readers.
+type Workspace struct {
+	Meter  *Meter
+	Budget *vec.Budget
+	Arena  *vec.Arena   // reset by the scanner before each batch is loaded
+	Notify func(Notice) // repeats are dropped
+}

@@ -1,0 +1,87 @@
+package plan
+
+import (
+	"github.com/winnow-logs/winnow/engine/internal/record"
+	"github.com/winnow-logs/winnow/engine/internal/text"
+	"github.com/winnow-logs/winnow/engine/internal/vec"
+)
+
+// Op is what an Expr computes. Unless its comment says otherwise, an operation
+// on NULL gives NULL.
+type Op uint8
+
+// The operations. The planner has already made the arguments' types agree, by
+// wrapping Dynamic ones in OpToNumber, OpToText or OpToBool.
+const (
+	OpConstant Op = iota // Value
+	OpField              // Field of the scanned row
+	OpColumn             // Column of the table that a Stage reads
+
+	OpAnd // any number of arguments; three-valued
+	OpOr
+	OpNot
+
+	// Comparisons take two numbers (Int, Float and Number mix, and compare
+	// exactly), two strings, two bools, two times or two Dynamic values.
+	OpEqual
+	OpNotEqual
+	OpLess
+	OpLessEqual
+	OpGreater
+	OpGreaterEqual
+	OpDistinct // never NULL
+	OpIsNull   // never NULL
+	OpIn       // Args[0] among Values, which are NULL or comparable with it; FALSE when there are none
+
+	OpAdd // Int with Int gives Int or overflows; any Float gives Float. Also Time with Int nanoseconds
+	OpSubtract
+	OpMultiply
+	OpDivide // always gives Float
+	OpRemainder
+	OpNegate
+
+	OpCase     // condition, result, condition, result, ..., otherwise
+	OpCoalesce // the first argument that is not NULL
+	OpCast     // to Type; a value that does not convert is an error
+	OpTryCast  // to Type, or NULL
+
+	OpToNumber // a number, or a string that spells one (vec.ParseNumber); else NULL
+	OpToText   // vec.Value.Text
+	OpToBool   // a bool, or the string true or false in any case; else NULL
+
+	OpMatch         // Test passes on the string Args[0]
+	OpCapture       // capture number Column of Test (a pattern or regex) on Args[0]; NULL without a match
+	OpLower         // strings.ToLower, leaving invalid bytes alone
+	OpUpper         // likewise
+	OpLength        // in characters; an invalid byte counts as one
+	OpLeadingNumber // number(x)
+	OpDuration      // duration(x), in seconds
+	OpJSON          // json(Args[0], path), with the path in Value
+	OpLogfmt        // logfmt(Args[0], key), with the key in Value
+	OpBucket        // the start of the epoch-aligned bucket that holds the time Args[0]; its width in nanoseconds is in Value
+	OpSeverityName  // record.SeverityName
+)
+
+// Expr is a typed expression with its parameters bound. It is immutable.
+type Expr struct {
+	Op     Op
+	Type   vec.Type
+	Args   []*Expr
+	Value  vec.Value
+	Values []vec.Value
+	Field  record.Field
+	Column int
+	Test   *text.Test
+	Source string // "line:column: text as written", for errors at run time
+}
+
+// IsBodyTest reports whether e tests the row's body against constant text,
+// which a scanner can answer from templates. The planner spells body == "x" as
+// OpMatch on FieldStringBody, != as OpNot around it, and in (...) as OpOr.
+func (e *Expr) IsBodyTest() bool {
+	if e.Op != OpMatch || e.Args[0].Op != OpField {
+		return false
+	}
+	kind := e.Args[0].Field.Kind
+	return kind == record.FieldBody || kind == record.FieldStringBody
+}

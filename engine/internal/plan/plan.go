@@ -1,0 +1,175 @@
+// Package plan turns a parsed query into a typed plan: one scan, which yields a
+// table, and the stages that then transform that table.
+package plan
+
+import (
+	"github.com/winnow-logs/winnow/engine/internal/record"
+	"github.com/winnow-logs/winnow/engine/internal/vec"
+)
+
+// NoLimit stands for a limit that was not given.
+const NoLimit = -1
+
+// Plan is a query with its parameters, clock and range bound. It is immutable.
+type Plan struct {
+	// From and To bound the rows' time, half-open and exactly: the picker, range
+	// stages and top-level time tests together. They are math.MinInt64 and
+	// math.MaxInt64 when open.
+	From, To int64
+	// Filter holds the top-level conditions. A row passes when all are TRUE.
+	Filter []*Expr
+	Head   Head
+	Stages []Stage
+	// Output describes the last table, column by column. It is nil when the
+	// result is log lines, which the last table names in its column 0.
+	Output []Column
+
+	Notices       []string
+	SearchWords   []string // literals to highlight in matching lines
+	TemplateIDs   []uint64 // ids that the query names
+	SeverityFloor bool     // a top-level floor leaves out rows of unspecified severity
+}
+
+// Head is what the scan makes of the rows that pass the filter:
+// *Rows, *Aggregate, *Patterns, *Changes or *Drift.
+type Head interface{ head() }
+
+// Rows yields a table whose column 0 is an Int that names the row, followed by Fields.
+type Rows struct {
+	Fields []record.Field
+	Order  []SortKey // over fields, before time; usually empty
+	Oldest bool      // time and arrival ascending, not descending
+	Limit  int       // rows to keep, offset included, or NoLimit
+}
+
+// Aggregate yields a table of Groups followed by Measures, sorted by Groups.
+// Without Groups it has exactly one row. It is a Head and a Stage.
+type Aggregate struct {
+	Groups   []*Expr // a Dynamic term groups by, and yields, its text
+	Measures []Measure
+}
+
+// Function is an aggregate function.
+type Function uint8
+
+// The aggregate functions.
+const (
+	Count Function = iota // rows, or values when there is an argument
+	CountDistinct
+	Sum
+	Avg
+	Min
+	Max
+	Quantile // Parameter is q
+	Rate     // rows divided by Parameter, in seconds
+)
+
+// Measure is one aggregate column.
+type Measure struct {
+	Function  Function
+	Arg       *Expr // nil for count and rate
+	Parameter float64
+}
+
+// Patterns yields PatternColumns, most frequent first.
+type Patterns struct{}
+
+// Changes yields ChangeColumns, most surprising first.
+type Changes struct{ Offset int64 }
+
+// Drift yields DriftColumns for the plan's range, newest first.
+type Drift struct{}
+
+func (*Rows) head()      {}
+func (*Aggregate) head() {}
+func (*Patterns) head()  {}
+func (*Changes) head()   {}
+func (*Drift) head()     {}
+
+// Stage transforms a table: *Where, *Aggregate, *Sort, *Top, *Slice or *Project.
+// Its expressions read the table through OpColumn.
+type Stage interface{ stage() }
+
+// Where keeps the rows for which all conditions are TRUE.
+type Where struct{ Conditions []*Expr }
+
+// SortKey orders numbers by value, then text, with NULL last in both directions.
+type SortKey struct {
+	Expr       *Expr
+	Descending bool
+}
+
+// Sort is stable.
+type Sort struct{ Keys []SortKey }
+
+// Top keeps the N series with the largest total of column Measure, largest
+// first. A series is the rows that agree on the Series columns.
+type Top struct {
+	N, Measure int
+	Series     []int
+	// Combine totals a series over its buckets: Sum, Avg, Min or Max.
+	Combine Function
+}
+
+// Slice skips Offset rows and keeps Limit, which may be NoLimit.
+type Slice struct{ Offset, Limit int }
+
+// Project replaces the columns.
+type Project struct{ Columns []*Expr }
+
+func (*Where) stage()     {}
+func (*Aggregate) stage() {}
+func (*Sort) stage()      {}
+func (*Top) stage()       {}
+func (*Slice) stage()     {}
+func (*Project) stage()   {}
+
+// Role says what a result column is for.
+type Role uint8
+
+// The roles of a column.
+const (
+	Detail   Role = iota // neither of the others
+	Label                // tells groups apart
+	Bucket               // the start of a time bucket
+	Measured             // a number that can be drawn or alerted on
+)
+
+// Column describes one column of a result.
+type Column struct {
+	Name         string
+	Type         vec.Type
+	Role         Role
+	Width        int64 // of a Bucket, in nanoseconds
+	ZeroWhenNone bool  // a count or rate: an empty bucket is 0, not a gap
+}
+
+// The tables of the template heads.
+var (
+	PatternColumns = []Column{
+		{Name: "template_id", Type: vec.Int, Role: Label},
+		{Name: "template", Type: vec.String, Role: Label},
+		{Name: "count", Type: vec.Int, Role: Measured, ZeroWhenNone: true},
+		{Name: "share", Type: vec.Float},
+		{Name: "first_seen", Type: vec.Time},
+		{Name: "last_seen", Type: vec.Time},
+		{Name: "sample", Type: vec.String},
+	}
+	ChangeColumns = []Column{
+		{Name: "template_id", Type: vec.Int, Role: Label},
+		{Name: "template", Type: vec.String, Role: Label},
+		{Name: "change", Type: vec.String, Role: Label}, // new, gone, up or down
+		{Name: "count", Type: vec.Int, Role: Measured, ZeroWhenNone: true},
+		{Name: "previous_count", Type: vec.Int},
+		{Name: "score", Type: vec.Float},
+		{Name: "sample", Type: vec.String},
+	}
+	DriftColumns = []Column{
+		{Name: "ts", Type: vec.Time},
+		{Name: "template_id", Type: vec.Int, Role: Label},
+		{Name: "template_version", Type: vec.Int, Role: Label},
+		{Name: "change", Type: vec.String, Role: Label}, // created or widened
+		{Name: "old_template", Type: vec.String},
+		{Name: "template", Type: vec.String},
+	}
+)

@@ -1,0 +1,103 @@
+package engine
+
+import "time"
+
+// Result is a whole answer: log lines, or a table when Columns is not nil.
+// Close it when done, so that waiting queries can have its memory.
+type Result struct {
+	Lines   []Line
+	Columns []Column
+	Cut     bool // MaxLines left rows out
+	// From and To are the range that was searched. A zero time is an open side.
+	From, To    time.Time
+	Newest      time.Time // of the tenant's newest row; zero when it has none
+	SearchWords []string
+	Notices     []Notice
+	Stats       Stats
+	Explain     []string // how the body tests compiled and what pruned what, a line each
+
+	release func()
+	reserve func(int64) error
+}
+
+// Reserve charges the query's budget for memory that the caller is about to
+// spend on presenting the result.
+func (r *Result) Reserve(bytes int64) error { return r.reserve(bytes) }
+
+// Close can be called more than once. The result stays readable.
+func (r *Result) Close() { r.release() }
+
+// Line is one log record.
+type Line struct {
+	ID         string // unique, and stable across queries and compaction
+	Time       int64  // Unix nanoseconds
+	Body       string // the exact bytes; JSON for a structured body
+	NoBody     bool   // the body is absent, not empty
+	Severity   string // trace, debug, info, warn, error, fatal or unknown
+	Service    string
+	TemplateID uint64
+	Labels     []Label // may be shared between lines
+}
+
+// Label is a field of a line that has a value. Name is the field as a query
+// spells it, without quoting: service, trace_id, attr.http.status, resource.host.
+type Label struct{ Name, Value string }
+
+// Role says what a column is for.
+type Role uint8
+
+// The roles of a column.
+const (
+	RoleDetail  Role = iota // none of the others
+	RoleLabel               // tells groups apart
+	RoleBucket              // the start of a time bucket
+	RoleMeasure             // a number that can be drawn or alerted on
+)
+
+// Column is one column of a table.
+type Column struct {
+	Name string
+	// Type is bool, int, float, string or time, or else number (int or float)
+	// or attribute (anything but time), which vary by row.
+	Type         string
+	Role         Role
+	Width        time.Duration // of a bucket
+	ZeroWhenNone bool          // a count or rate: an empty bucket is 0, not a gap
+	Values       []any         // nil, bool, int64, float64, string or time.Time
+}
+
+// Notice is something that the user should know about an answer.
+type Notice struct {
+	Text       string `json:"text"`
+	Incomplete bool   `json:"incomplete,omitempty"` // rows may be missing
+}
+
+// Stats is the work that a query did. Scanned and pruned add up to the total,
+// which covers only files that overlap the query's range.
+type Stats struct {
+	Engine           string           `json:"engine"`
+	FilesTotal       int64            `json:"files_total"`
+	FilesPruned      int64            `json:"files_pruned"`
+	RowGroupsTotal   int64            `json:"row_groups_total"`
+	RowGroupsScanned int64            `json:"row_groups_scanned"`
+	RowGroupsPruned  int64            `json:"row_groups_pruned"`
+	RowGroupsCached  int64            `json:"row_groups_cached"` // scanned groups whose aggregates came from the result cache
+	PrunedBy         PrunedBy         `json:"pruned_by"`
+	RowsExamined     int64            `json:"rows_examined"`
+	RowsMatched      int64            `json:"rows_matched"`
+	BytesRead        int64            `json:"bytes_read"`
+	TemplatesMatched int64            `json:"templates_matched"`
+	PlanCached       bool             `json:"plan_cached"`
+	PlanMS           float64          `json:"plan_ms"`
+	ElapsedMS        float64          `json:"elapsed_ms"`
+	PeakMemoryBytes  int64            `json:"peak_memory_bytes"`
+	Trino            map[string]int64 `json:"trino,omitempty"`
+}
+
+// PrunedBy splits the pruned row groups by cause.
+type PrunedBy struct {
+	Time      int64 `json:"time"`
+	Templates int64 `json:"templates"`
+	Filters   int64 `json:"filters"`
+	EarlyStop int64 `json:"early_stop"`
+}

@@ -1,0 +1,50 @@
+package templates
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Set is an immutable collection of template versions. The nil Set is empty.
+type Set struct {
+	sorted []*Template
+}
+
+// With returns a set that also holds added. An added version replaces one with the same key.
+func (s *Set) With(added ...*Template) *Set {
+	all := slices.Concat(s.All(), added)
+	slices.Reverse(all)
+	slices.SortStableFunc(all, func(a, b *Template) int { return compareKey(a, b.Key) })
+	return &Set{sorted: slices.CompactFunc(all, func(a, b *Template) bool { return a.Key == b.Key })}
+}
+
+// All lists every version, by id and then version. Callers must not change the slice.
+func (s *Set) All() []*Template {
+	if s == nil {
+		return nil
+	}
+	return s.sorted
+}
+
+// Find returns the version with that key, or nil.
+func (s *Set) Find(key Key) *Template {
+	if i, found := slices.BinarySearchFunc(s.All(), key, compareKey); found {
+		return s.sorted[i]
+	}
+	return nil
+}
+
+// Versions lists the versions of one template, oldest first.
+func (s *Set) Versions(id uint64) []*Template {
+	all := s.All()
+	start, _ := slices.BinarySearchFunc(all, Key{ID: id}, compareKey)
+	end := start
+	for end < len(all) && all[end].ID == id {
+		end++
+	}
+	return all[start:end:end]
+}
+
+func compareKey(t *Template, key Key) int {
+	return cmp.Or(cmp.Compare(t.ID, key.ID), cmp.Compare(t.Version, key.Version))
+}

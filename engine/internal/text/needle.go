@@ -1,0 +1,162 @@
+package text
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// needle is a Literal made ready for searching.
+//
+// Under folding, each character stands for any of its case forms, which may
+// differ in length, and an invalid byte stands for itself. So whatever matches
+// with case also matches without.
+type needle struct {
+	Literal
+	letters []letter // nil unless folding
+	rarest  int      // the letter that a search looks for first
+	leads   []byte   // the bytes that letter can start with
+}
+
+// letter holds the case forms of one character.
+type letter []string
+
+// maxCaseForms is the size of Unicode's largest case orbit (θ ϑ Θ ϴ).
+const maxCaseForms = 4
+
+func newNeedle(l Literal) *needle {
+	l.Fold = l.Fold && hasCase(l.Text)
+	n := &needle{Literal: l}
+	if !l.Fold {
+		return n
+	}
+	for rest := l.Text; rest != ""; {
+		r, size := utf8.DecodeRuneInString(rest)
+		forms := letter{rest[:size]}
+		for other := unicode.SimpleFold(r); other != r; other = unicode.SimpleFold(other) {
+			forms = append(forms, string(other))
+		}
+		n.letters = append(n.letters, forms)
+		if forms.cost() < n.letters[n.rarest].cost() {
+			n.rarest = len(n.letters) - 1
+		}
+		rest = rest[size:]
+	}
+	for _, form := range n.letters[n.rarest] {
+		if !slices.Contains(n.leads, form[0]) {
+			n.leads = append(n.leads, form[0])
+		}
+	}
+	return n
+}
+
+func hasCase(s string) bool {
+	return strings.ContainsFunc(s, func(r rune) bool { return unicode.SimpleFold(r) != r })
+}
+
+// cost guesses how much work a search for the letter is in log text.
+func (l letter) cost() int {
+	const byRisingFrequency = "zqjxkwvybgfhmpu_=/dlc-:.9876543210rsnioate "
+	return len(l) + strings.Index(byRisingFrequency, strings.ToLower(l[0]))
+}
+
+func (n *needle) match(s string) bool {
+	switch {
+	case n.AtStart && n.AtEnd:
+		rest, ok := n.cutPrefix(s)
+		return ok && rest == ""
+	case n.AtStart:
+		_, ok := n.cutPrefix(s)
+		return ok
+	case n.AtEnd:
+		_, ok := n.cutSuffix(s)
+		return ok
+	case n.Fold:
+		_, _, ok := n.cut(s)
+		return ok
+	default:
+		return strings.Contains(s, n.Text)
+	}
+}
+
+func (n *needle) cutPrefix(s string) (after string, ok bool) {
+	if !n.Fold {
+		return strings.CutPrefix(s, n.Text)
+	}
+	return cutLeading(s, n.letters)
+}
+
+func (n *needle) cutSuffix(s string) (before string, ok bool) {
+	if !n.Fold {
+		return strings.CutSuffix(s, n.Text)
+	}
+	return cutTrailing(s, n.letters)
+}
+
+// cut splits s around the first occurrence of the needle.
+func (n *needle) cut(s string) (before, after string, ok bool) {
+	if !n.Fold {
+		return strings.Cut(s, n.Text)
+	}
+	var cursors [maxCaseForms]int
+	next := cursors[:len(n.leads)] // where each lead byte next occurs
+	for i, lead := range n.leads {
+		next[i] = indexFrom(s, 0, lead)
+	}
+	for {
+		first := 0
+		for i := range next {
+			if next[i] < next[first] {
+				first = i
+			}
+		}
+		at := next[first]
+		if at == len(s) {
+			return "", "", false
+		}
+		if after, ok = cutLeading(s[at:], n.letters[n.rarest:]); ok {
+			if before, ok = cutTrailing(s[:at], n.letters[:n.rarest]); ok {
+				return before, after, true
+			}
+		}
+		next[first] = indexFrom(s, at+1, n.leads[first])
+	}
+}
+
+// indexFrom returns the first position of c at or after from, or len(s).
+func indexFrom(s string, from int, c byte) int {
+	if i := strings.IndexByte(s[from:], c); i >= 0 {
+		return from + i
+	}
+	return len(s)
+}
+
+func cutLeading(s string, letters []letter) (after string, ok bool) {
+next:
+	for _, forms := range letters {
+		for _, form := range forms {
+			if s != "" && s[0] == form[0] && (len(form) == 1 || strings.HasPrefix(s, form)) {
+				s = s[len(form):]
+				continue next
+			}
+		}
+		return "", false
+	}
+	return s, true
+}
+
+func cutTrailing(s string, letters []letter) (before string, ok bool) {
+next:
+	for i := len(letters) - 1; i >= 0; i-- {
+		for _, form := range letters[i] {
+			start := len(s) - len(form)
+			if start >= 0 && s[start] == form[0] && (len(form) == 1 || s[start:] == form) {
+				s = s[:start]
+				continue next
+			}
+		}
+		return "", false
+	}
+	return s, true
+}

@@ -4,6 +4,8 @@ package bucket
 import (
 	"context"
 	"errors"
+	"fmt"
+	"strings"
 	"time"
 )
 
@@ -11,6 +13,8 @@ import (
 var (
 	ErrNotFound = errors.New("not found")
 	ErrExists   = errors.New("already exists")
+	// ErrNoLake says that the directory or the S3 bucket itself is missing. It is not an ErrNotFound.
+	ErrNoLake = errors.New("no such lake")
 )
 
 // Object describes a stored object. Keys are relative to the lake and use slashes.
@@ -32,11 +36,15 @@ type Bucket interface {
 	List(ctx context.Context, folder string) ([]Object, error)
 	// Folders returns the names of the folders directly inside one, sorted.
 	Folders(ctx context.Context, folder string) ([]string, error)
+	// Names returns the names of the objects directly inside a folder that sort
+	// after a name, sorted. It costs much less than List.
+	Names(ctx context.Context, folder, after string) ([]string, error)
 	// Get reads a whole object.
 	Get(ctx context.Context, key string) ([]byte, error)
 	// Open prepares ranged reads. It makes no remote request.
 	Open(key string) (Reader, error)
 	// Create stores an object durably, whole or not at all, unless it exists.
+	// After any error but ErrExists, the object may or may not be there.
 	Create(ctx context.Context, key string, data []byte) error
 	// Delete removes an object. A missing one is no error.
 	Delete(ctx context.Context, key string) error
@@ -58,4 +66,21 @@ type S3Options struct {
 	SecretKey    string
 	SessionToken string
 	AmbientRole  bool // use the host's role when no key is given
+}
+
+// Open returns the bucket for a directory or an s3://bucket/prefix URL. It
+// touches neither: a missing lake is an ErrNoLake when it is read, and a
+// missing directory is made by the first Create.
+func Open(lake string, s3 S3Options) (Bucket, error) {
+	scheme, location, isURL := strings.Cut(lake, "://")
+	switch {
+	case lake == "":
+		return nil, errors.New("no lake is given: name a directory or s3://bucket/prefix")
+	case !isURL:
+		return openDisk(lake)
+	case strings.EqualFold(scheme, "s3"):
+		return openS3(location, s3)
+	default:
+		return nil, fmt.Errorf("a lake is a directory or s3://bucket/prefix, not a %s:// URL", scheme)
+	}
 }

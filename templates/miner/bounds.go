@@ -1,0 +1,101 @@
+package miner
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Lines past these limits keep their bodies.
+const (
+	maxLineBytes = 16 << 10
+	maxWords     = 512
+)
+
+// The active set keeps this many templates, and as many candidates, when it is trimmed.
+const (
+	maxActive      = 8192
+	maxActiveBytes = 2 << 20
+	maxSkeletons   = 1 << 18
+)
+
+// An allowance decides which clusters become templates. One that has been seen
+// often enough always does. A rarer one spends credit, which only lines that fit
+// templates earn back, so junk soon runs out of it.
+type allowance struct {
+	spent int // in lines
+	made  int
+}
+
+const (
+	maxCredit      = 2048 // templates
+	linesPerCredit = 2048
+)
+
+// proof is how many lines earn a template without credit. It rises with the
+// templates made, so that junk which repeats by chance also comes to a halt.
+func (a *allowance) proof() int { return 4 + a.made/256 }
+
+func (a *allowance) grant(lines int, flooded bool) bool {
+	if lines < a.proof() {
+		if flooded || a.spent+linesPerCredit > maxCredit*linesPerCredit {
+			return false
+		}
+		a.spent += linesPerCredit
+	}
+	a.made++
+	return true
+}
+
+func (a *allowance) earn(lines int) { a.spent = max(0, a.spent-lines) }
+
+// A sieve spares the miner most of the work on a flood of lines that never repeat.
+type sieve struct {
+	recent [1 << 14]uint64
+}
+
+// passes lets through a skeleton that came by lately, and a sample of the others.
+func (s *sieve) passes(skeleton uint64) bool {
+	const sample = 16
+	slot := &s.recent[skeleton%uint64(len(s.recent))]
+	again := *slot == skeleton
+	*slot = skeleton
+	return again || skeleton>>32%sample == 0
+}
+
+// isFlood reports whether so many lines found no company that they must be junk.
+func isFlood(lonely, lines int) bool { return lonely > 512 && lonely > lines/2 }
+
+// retire forgets the clusters that have been idle longest, once there are too
+// many. A message that comes back after that gets a new id.
+func (m *Miner) retire() {
+	if len(m.bySkeleton) > maxSkeletons {
+		clear(m.bySkeleton)
+	}
+	if len(m.active) <= 3*maxActive && m.activeBytes <= 3*maxActiveBytes {
+		return
+	}
+	slices.SortStableFunc(m.active, func(a, b *cluster) int { return cmp.Compare(b.lastLine, a.lastLine) })
+	var stored, candidates struct{ clusters, bytes int }
+	kept := make(map[*cluster]bool, 2*maxActive)
+	m.active = slices.DeleteFunc(m.active, func(c *cluster) bool {
+		used := &stored
+		if c.published == nil {
+			used = &candidates
+		}
+		if c.mergedTo != nil || used.clusters == maxActive || used.bytes+c.size > maxActiveBytes {
+			return true
+		}
+		used.clusters, used.bytes, kept[c] = used.clusters+1, used.bytes+c.size, true
+		return false
+	})
+	m.activeBytes = stored.bytes + candidates.bytes
+	clear(m.index.postings)
+	for _, c := range slices.Backward(m.active) {
+		m.index.add(c)
+	}
+	for skeleton, c := range m.bySkeleton {
+		if !kept[c.current()] {
+			delete(m.bySkeleton, skeleton)
+		}
+	}
+}

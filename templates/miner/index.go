@@ -1,0 +1,104 @@
+package miner
+
+import (
+	"math/bits"
+
+	"github.com/cespare/xxhash/v2"
+)
+
+// Bounds on one search, so that no input makes mining quadratic.
+const (
+	maxPostings   = 32 // clusters remembered per word
+	maxNeighbours = 96
+)
+
+// An index finds clusters that have the same words in the same places.
+type index struct {
+	postings map[uint64][]posting
+	searches uint64
+	keys     []uint64
+	found    []*cluster
+}
+
+type posting struct {
+	cluster *cluster
+	sketch  sketch
+}
+
+// A sketch has a bit for each constant word of a form.
+type sketch [2]uint64
+
+// overlaps reports whether at least half of the smaller sketch is in the other.
+func (s sketch) overlaps(t sketch) bool {
+	ones := func(a, b uint64) int { return bits.OnesCount64(a) + bits.OnesCount64(b) }
+	return 2*ones(s[0]&t[0], s[1]&t[1]) >= min(ones(s[0], s[1]), ones(t[0], t[1]))
+}
+
+// keysOf hashes each constant word with its place. The slice is valid until the next call.
+func (x *index) keysOf(f form) ([]uint64, sketch) {
+	const odd = 0x9e3779b97f4a7c15
+	var s sketch
+	x.keys = x.keys[:0]
+	for i, w := range f.words {
+		for _, p := range w {
+			if p.kind >= name {
+				key := xxhash.Sum64String(p.text) + uint64(len(f.words)*maxWords+i)*odd
+				x.keys = append(x.keys, key)
+				s[key>>63] |= 1 << (key >> 57 & 63)
+			}
+		}
+	}
+	if len(x.keys) == 0 {
+		x.keys = append(x.keys, uint64(len(f.words)))
+	}
+	return x.keys, s
+}
+
+func (x *index) add(c *cluster) {
+	keys, s := x.keysOf(c.form)
+	for _, key := range keys {
+		list := x.postings[key]
+		if len(list) < maxPostings {
+			x.postings[key] = append(list, posting{c, s})
+			continue
+		}
+		least := 0
+		for i, p := range list {
+			if p.cluster.lines < list[least].cluster.lines {
+				least = i
+			}
+		}
+		list[least] = posting{c, s}
+	}
+}
+
+// neighbours lists other clusters that may be like c. The slice is valid until the next call.
+func (x *index) neighbours(c *cluster) []*cluster {
+	x.searches++
+	c.visit = x.searches
+	x.found = x.found[:0]
+	keys, s := x.keysOf(c.form)
+	// Rare words go first: they say more than a header that every line has.
+	for _, common := range []bool{false, true} {
+		for _, key := range keys {
+			list := x.postings[key]
+			if common != (len(list) == maxPostings) {
+				continue
+			}
+			for _, p := range list {
+				if !s.overlaps(p.sketch) {
+					continue
+				}
+				other := p.cluster.current()
+				if other.visit == x.searches || len(other.form.words) != len(c.form.words) {
+					continue
+				}
+				other.visit = x.searches
+				if x.found = append(x.found, other); len(x.found) == maxNeighbours {
+					return x.found
+				}
+			}
+		}
+	}
+	return x.found
+}

@@ -1,0 +1,198 @@
+// Package miner finds the templates of log lines, in the manner of Drain, with
+// one configuration for every source. It does no I/O.
+//
+// A line is cut into atoms, and those that look like data are masked. The hash of
+// what is left, the skeleton, leads straight to the template of nearly every
+// line. A new skeleton is compared with clusters that have the same words in
+// the same places, and either joins one, which may widen it, or founds its own.
+// Versions are published only at the end of a batch.
+package miner
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/winnow-logs/winnow/templates"
+)
+
+// Line is a mined line: Template renders it from Values, byte for byte.
+type Line struct {
+	Template *templates.Template // nil if the line's body must be kept
+	Values   []string            // substrings of the line, one per slot; the caller may keep them
+}
+
+// Miner assigns lines to templates. It is not safe for concurrent use.
+type Miner struct {
+	bySkeleton  map[uint64]*cluster
+	index       index
+	active      []*cluster
+	activeBytes int
+	allowance   allowance
+	sieve       sieve
+	flooded     bool // the last batch was mostly junk
+	lastID      uint64
+	lastLine    uint64
+	made        []*templates.Template
+
+	skeleton []byte
+	slab     []string
+	owners   []*cluster // of the batch's lines
+}
+
+// New returns a miner that goes on from known, which is every stored version.
+func New(known []*templates.Template) *Miner {
+	m := &Miner{bySkeleton: map[uint64]*cluster{}, index: index{postings: map[uint64][]posting{}}}
+	versions := (*templates.Set)(nil).With(known...).All()
+	var newest []*templates.Template
+	for i, t := range versions {
+		if i+1 == len(versions) || versions[i+1].ID != t.ID {
+			newest, m.lastID = append(newest, t), t.ID
+		}
+	}
+	slices.SortStableFunc(newest, func(a, b *templates.Template) int { return cmp.Compare(a.Created, b.Created) })
+	for _, t := range newest {
+		text := masked(t, " ")
+		m.lastLine++
+		c := &cluster{form: formOfTemplate(t), spelt: t, published: t, lines: 1, size: len(text), lastLine: m.lastLine}
+		m.bySkeleton[m.hash(text)] = c
+		m.index.add(c)
+		m.active, m.activeBytes = append(m.active, c), m.activeBytes+c.size
+		m.retire()
+	}
+	return m
+}
+
+// TakeNew returns the versions made since the last call, oldest first.
+func (m *Miner) TakeNew() []*templates.Template {
+	made := m.made
+	m.made = nil
+	return made
+}
+
+// Mine sets out[i] for each lines[i]. A version is dated with the time, in
+// Unix nanoseconds, of the first line that uses it. Larger batches give better
+// templates and fewer versions.
+func (m *Miner) Mine(lines []string, times []int64, out []Line) {
+	m.owners = slices.Grow(m.owners[:0], len(lines))[:len(lines)]
+	var fresh []*cluster
+	settled := true
+	for i, line := range lines {
+		c, isNew := m.clusterOf(line)
+		m.owners[i], out[i] = c, Line{}
+		switch {
+		case c == nil:
+		case isNew:
+			fresh, settled = append(fresh, c), false
+		default:
+			if out[i] = m.cut(c.template(), line); out[i].Template == nil {
+				c.widen(formOf(line))
+			}
+			settled = settled && c.published != nil && out[i].Template == c.published
+		}
+	}
+	if !settled {
+		m.group(fresh)
+	}
+	m.flooded = isFlood(m.lonely(), len(lines))
+	if !settled {
+		m.assign(lines, times, out)
+	}
+	for i := range lines {
+		if out[i].Template != nil {
+			m.allowance.earn(1)
+		}
+	}
+	m.retire()
+}
+
+func (m *Miner) hash(line string) uint64 {
+	m.skeleton = appendSkeleton(m.skeleton[:0], line)
+	return xxhash.Sum64(m.skeleton)
+}
+
+// clusterOf counts line into the cluster of its skeleton. It returns nil for a line that is not mined.
+func (m *Miner) clusterOf(line string) (c *cluster, isNew bool) {
+	if line == "" || len(line) > maxLineBytes {
+		return nil, false
+	}
+	skeleton := m.hash(line)
+	if c = m.bySkeleton[skeleton]; c == nil {
+		if m.flooded && !m.sieve.passes(skeleton) {
+			return nil, false
+		}
+		f := formOf(line)
+		if len(f.words) == 0 || len(f.words) > maxWords || f.slots() > templates.MaxSlots {
+			return nil, false
+		}
+		c, isNew = &cluster{form: f, size: len(line)}, true
+		m.bySkeleton[skeleton] = c
+	}
+	c = c.current()
+	m.lastLine++
+	c.lines, c.lastLine = c.lines+1, m.lastLine
+	return c, isNew
+}
+
+// lonely counts the batch's lines that are like no other.
+func (m *Miner) lonely() int {
+	n := 0
+	for _, c := range m.owners {
+		if c == nil || c.current().published == nil && c.current().lines < m.allowance.proof() {
+			n++
+		}
+	}
+	return n
+}
+
+// assign publishes what the batch has changed, and cuts the lines that this affects.
+func (m *Miner) assign(lines []string, times []int64, out []Line) {
+	for i, c := range m.owners {
+		if c == nil {
+			continue
+		}
+		c = c.current()
+		if c.published == nil && !m.allowance.grant(c.lines, m.flooded) {
+			out[i] = Line{}
+			continue
+		}
+		if c.published == nil || c.spelt != c.published {
+			m.publish(c, times[i])
+		}
+		if out[i].Template != c.published {
+			out[i] = m.cut(c.published, lines[i])
+		}
+	}
+}
+
+func (m *Miner) publish(c *cluster, now int64) {
+	t, old := c.form.template(), c.published
+	switch {
+	case old != nil && slices.Equal(t.Constants, old.Constants) && masked(t, " ") == masked(old, " "):
+		c.spelt = old
+		return
+	case old != nil && renumber(t, old):
+		t.Key = templates.Key{ID: old.ID, Version: old.Version + 1}
+	default:
+		m.lastID++
+		t.Key = templates.Key{ID: m.lastID, Version: 1}
+	}
+	t.Created = now
+	c.spelt, c.published = t, t
+	m.made = append(m.made, t)
+}
+
+// cut splits line by t, or returns the zero Line.
+func (m *Miner) cut(t *templates.Template, line string) Line {
+	const slabValues = 4096
+	if cap(m.slab) < len(t.Slots) {
+		m.slab = make([]string, 0, slabValues)
+	}
+	values, ok := t.AppendSplit(m.slab, line)
+	if !ok {
+		return Line{}
+	}
+	m.slab = values[len(values):]
+	return Line{Template: t, Values: slices.Clip(values)}
+}

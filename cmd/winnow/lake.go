@@ -1,0 +1,35 @@
+package main
+
+import (
+	"os"
+
+	"github.com/winnow-logs/winnow/engine"
+)
+
+// lakeFlags names a lake and a tenant. Every command embeds it.
+type lakeFlags struct {
+	Lake   string `required:"" env:"WINNOW_LAKE" placeholder:"DIR_OR_S3_URL" help:"A directory, or s3://bucket/prefix."`
+	Tenant string `default:"default" env:"WINNOW_TENANT" help:"The tenant within the lake."`
+
+	S3Endpoint    string `name:"s3-endpoint" group:"S3" env:"AWS_ENDPOINT_URL_S3,AWS_ENDPOINT_URL" placeholder:"URL" help:"The service's URL, when it is not AWS."`
+	S3Region      string `name:"s3-region" group:"S3" env:"AWS_REGION,AWS_DEFAULT_REGION" placeholder:"REGION" help:"The bucket's region."`
+	S3PathStyle   bool   `name:"s3-path-style" group:"S3" help:"Put the bucket in the URL's path, not in its host name."`
+	S3AmbientRole bool   `name:"s3-ambient-role" group:"S3" help:"Use the host's role when AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY are not set."`
+}
+
+// s3 takes keys from the environment alone, because other users can read a process's flags.
+func (f *lakeFlags) s3() engine.S3Options {
+	return engine.S3Options{
+		Endpoint:     f.S3Endpoint,
+		Region:       f.S3Region,
+		PathStyle:    f.S3PathStyle,
+		AmbientRole:  f.S3AmbientRole,
+		AccessKey:    os.Getenv("AWS_ACCESS_KEY_ID"),
+		SecretKey:    os.Getenv("AWS_SECRET_ACCESS_KEY"),
+		SessionToken: os.Getenv("AWS_SESSION_TOKEN"),
+	}
+}
+
+func (f *lakeFlags) options() engine.Options {
+	return engine.Options{Lake: f.Lake, Tenant: f.Tenant, S3: f.s3()}
+}

@@ -1,0 +1,76 @@
+// Winnow writes logs into a lake of Parquet files and queries them.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+)
+
+// version is set when a release is built.
+var version = "dev"
+
+// commandLine has one field per command. A command's Run method may take a
+// context.Context, which an interrupt cancels, and its Help method gives examples.
+type commandLine struct {
+	Version kong.VersionFlag `help:"Print the version."`
+}
+
+const description = `Winnow stores logs as templates and parameters in Parquet, on disk or S3, and queries them with no server.
+
+Examples:
+
+    winnow ingest --lake ./lake app.log
+    winnow query --lake ./lake '"connection reset" and severity >= warn | limit 20'
+    winnow query --lake ./lake '| patterns'`
+
+const (
+	exitFailure = 1
+	exitUsage   = 2
+)
+
+// usageError is a mistake in a query or a flag, as opposed to a failure.
+type usageError struct{ error }
+
+func (e usageError) Unwrap() error { return e.error }
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second interrupt ends the process at once
+
+	err := run(ctx, os.Args[1:])
+	if err == nil {
+		return
+	}
+	fmt.Fprintln(os.Stderr, "winnow:", printableLines(err.Error()))
+	if errors.As(err, &usageError{}) {
+		os.Exit(exitUsage)
+	}
+	os.Exit(exitFailure)
+}
+
+func run(ctx context.Context, args []string) error {
+	parser, err := kong.New(&commandLine{},
+		kong.Name("winnow"),
+		kong.Description(description),
+		kong.Vars{"version": "winnow " + version},
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.BindTo(ctx, (*context.Context)(nil)),
+	)
+	if err != nil {
+		return err
+	}
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	command, err := parser.Parse(args)
+	if err != nil {
+		return usageError{fmt.Errorf("%w (see --help)", err)}
+	}
+	return command.Run()
+}

@@ -1,0 +1,282 @@
+package eval
+
+import (
+	"slices"
+
+	"github.com/winnow-logs/winnow/engine/internal/plan"
+	"github.com/winnow-logs/winnow/engine/internal/vec"
+)
+
+// term is a group term on one batch. Where it can, it gives each row a small
+// number, its digit. A row's digits then name a cell of a dense table, and only
+// the cells that occur are ever hashed.
+type term struct {
+	digits     []int32 // by position; nil if the term has no digits
+	low, radix int     // digits run from low to low+radix-1
+
+	values result // the entry for each digit, or for each position; unless step is set
+	// Digit d stands for origin + d*step, of type values.Type.
+	origin, step int64
+}
+
+func (t *term) value(digit int) vec.Value {
+	if t.step != 0 {
+		return fromBits(t.values.Type, t.origin+int64(digit)*t.step)
+	}
+	return t.values.at(digit)
+}
+
+// assign counts the rows into their groups. It returns each row's group if a measure needs that.
+func (g *Aggregator) assign(ev *Evaluator, rows vec.Selection) ([]int32, error) {
+	defer func() {
+		clear(g.terms) // an aggregator outlives the batch's memory
+		g.terms = g.terms[:0]
+	}()
+	cells, limit := 1, max(256, 2*len(rows))
+	for _, e := range g.plan.Groups {
+		t, err := ev.term(ev.compile(e), rows)
+		if err != nil {
+			return nil, err
+		}
+		g.terms = append(g.terms, t)
+		if cells = min(cells*t.radix, limit+1); t.digits == nil {
+			cells = limit + 1
+		}
+	}
+	switch {
+	case cells == 1:
+		group, err := g.groupOfCell(0)
+		if err != nil {
+			return nil, err
+		}
+		g.rows[group] += int64(len(rows))
+		if group == 0 || !g.readsValues() {
+			return allInFirstGroup[:len(rows)], nil
+		}
+		groups, err := vec.Alloc[int32](ev.arena, len(rows))
+		vec.Fill(groups, group)
+		return groups, err
+	case cells <= limit:
+		return g.assignByCell(ev.arena, len(rows), cells)
+	default:
+		return g.assignByKey(ev.arena, len(rows))
+	}
+}
+
+func (g *Aggregator) readsValues() bool {
+	return slices.ContainsFunc(g.measures, func(a accumulator) bool { return a != nil })
+}
+
+// groupOfCell reads a cell's number as digits, the first term's being the lowest.
+func (g *Aggregator) groupOfCell(cell int) (int32, error) {
+	g.key = g.key[:0]
+	for i := range g.terms {
+		t := &g.terms[i]
+		g.key = appendKey(g.key, t.value(t.low+cell%t.radix), g.plan.Groups[i].Type)
+		cell /= t.radix
+	}
+	return g.group(vec.View(g.key))
+}
+
+// grid gives position i the cell low[i] + high[i]*stride - base.
+type grid struct {
+	low, high    []int32
+	stride, base int
+}
+
+func (c grid) cell(i int) int { return int(c.low[i]) + int(c.high[i])*c.stride - c.base }
+
+// grid folds all terms but the last into one digit. Up to two terms cost nothing.
+func (g *Aggregator) grid(arena *vec.Arena, size int) (grid, error) {
+	c := grid{low: allInFirstGroup[:size], high: allInFirstGroup[:size]}
+	stride, used := 1, 0
+	for i := range g.terms {
+		t := &g.terms[i]
+		if t.radix == 1 {
+			continue
+		}
+		switch used++; used {
+		case 1:
+			c.low, c.base = t.digits, t.low
+		case 2:
+			c.high, c.stride, c.base = t.digits, stride, c.base+t.low*stride
+		default:
+			folded, err := vec.Alloc[int32](arena, size)
+			if err != nil {
+				return grid{}, err
+			}
+			for i := range folded {
+				folded[i] = int32(c.cell(i))
+			}
+			c = grid{folded, t.digits, stride, t.low * stride}
+		}
+		stride *= t.radix
+	}
+	return c, nil
+}
+
+// tally counts the rows of each cell. Neighbouring rows tend to share a cell,
+// and one counter would make each wait for the last, so where there is room they
+// take turns among four.
+func (c grid) tally(arena *vec.Arena, cells int) ([]int32, error) {
+	const lanes = 4
+	size, lane := len(c.low), 0
+	if cells*lanes*lanes <= size {
+		lane = cells
+	}
+	counts, err := vec.Alloc[int32](arena, cells+(lanes-1)*lane)
+	if err != nil {
+		return nil, err
+	}
+	clear(counts)
+	low, high, stride, base := c.low, c.high, c.stride, c.base
+	for ; len(low) >= lanes && len(high) >= lanes; low, high = low[lanes:], high[lanes:] {
+		counts[int(low[0])+int(high[0])*stride-base]++
+		counts[int(low[1])+int(high[1])*stride-base+lane]++
+		counts[int(low[2])+int(high[2])*stride-base+2*lane]++
+		counts[int(low[3])+int(high[3])*stride-base+3*lane]++
+	}
+	for i := size - len(low); i < size; i++ {
+		counts[c.cell(i)]++
+	}
+	for i, count := range counts[cells:] {
+		if count != 0 {
+			counts[i%cells] += count
+		}
+	}
+	return counts[:cells], nil
+}
+
+func (g *Aggregator) assignByCell(arena *vec.Arena, size, cells int) ([]int32, error) {
+	c, err := g.grid(arena, size)
+	if err != nil {
+		return nil, err
+	}
+	counts, err := c.tally(arena, cells)
+	if err != nil {
+		return nil, err
+	}
+	groupOfCell := counts
+	for cell, count := range counts {
+		if count == 0 {
+			continue
+		}
+		if groupOfCell[cell], err = g.groupOfCell(cell); err != nil {
+			return nil, err
+		}
+		g.rows[groupOfCell[cell]] += int64(count)
+	}
+	if !g.readsValues() {
+		return nil, nil
+	}
+	groups, err := vec.Alloc[int32](arena, size)
+	for i := range groups {
+		groups[i] = groupOfCell[c.cell(i)]
+	}
+	return groups, err
+}
+
+func (g *Aggregator) assignByKey(arena *vec.Arena, size int) ([]int32, error) {
+	groups, err := vec.Alloc[int32](arena, size)
+	if err != nil {
+		return nil, err
+	}
+	var group int32
+	for position := range groups {
+		g.key = g.key[:0]
+		for i := range g.terms {
+			t, digit := &g.terms[i], position
+			if t.digits != nil {
+				digit = int(t.digits[position])
+			}
+			g.key = appendKey(g.key, t.value(digit), g.plan.Groups[i].Type)
+		}
+		if position == 0 || g.keys[group] != string(g.key) {
+			if group, err = g.group(vec.View(g.key)); err != nil {
+				return nil, err
+			}
+		}
+		groups[position] = group
+		g.rows[group]++
+	}
+	return groups, nil
+}
+
+func (ev *Evaluator) term(n *node, rows vec.Selection) (term, error) {
+	if n.Op == plan.OpBucket {
+		if t, err := ev.bucketTerm(n, rows); err != nil || t.digits != nil {
+			return t, err
+		}
+	}
+	x, err := ev.checked(n, rows)
+	switch {
+	case err != nil:
+		return term{}, err
+	case x.index == constant, x.Type == vec.Null:
+		return term{digits: allInFirstGroup[:len(rows)], radix: 1, values: x}, nil
+	case x.index == byCode:
+		g := gatherer{arena: ev.arena, rows: rows}
+		digits := pick(&g, x.codes)
+		return term{digits: digits, radix: x.Len, values: x}, g.err
+	}
+	if x, err = ev.gather(x, rows); err != nil {
+		return term{}, err
+	}
+	if t, err := ev.steppedTerm(&x, 1); err != nil || t.digits != nil {
+		return t, err
+	}
+	return term{values: x}, nil
+}
+
+// bucketTerm goes from times to digits without computing the buckets' starts. It may decline.
+func (ev *Evaluator) bucketTerm(n *node, rows vec.Selection) (term, error) {
+	times, err := ev.checked(n.args[0], rows)
+	if err != nil || times.index == constant {
+		return term{}, err
+	}
+	if times, err = ev.gather(times, rows); err != nil {
+		return term{}, err
+	}
+	return ev.steppedTerm(&times, n.Value.Int())
+}
+
+// steppedTerm numbers integers by the multiple of step at or below them, counting
+// from the first one's. It declines NULLs, and integers that lie far apart.
+func (ev *Evaluator) steppedTerm(x *result, step int64) (term, error) {
+	if !x.isInteger() || x.Nulls != nil && slices.Contains(x.Nulls[:x.Len], true) {
+		return term{}, nil
+	}
+	digits, err := vec.Alloc[int32](ev.arena, x.Len)
+	if err != nil {
+		return term{}, err
+	}
+	values := x.Ints[:len(digits)]
+	origin, _ := bucketStart(values[0], step)
+	var low, high int64
+	for i := 0; i < len(values); {
+		start, ok := bucketStart(values[i], step)
+		offset, why := calculateInts(plan.OpSubtract, start, origin)
+		digit := offset / step
+		low, high = min(low, digit), max(high, digit)
+		if !ok || why != 0 || start+step < start || low < -vec.MaxRows || high > vec.MaxRows {
+			return term{}, nil
+		}
+		i += fillRun(digits[i:], values[i:], int32(digit), start, step)
+	}
+	return term{
+		digits: digits, low: int(low), radix: int(high - low + 1),
+		values: result{Vector: vec.Vector{Type: x.Type}}, origin: origin, step: step,
+	}, nil
+}
+
+// fillRun gives one digit to the leading values that lie in one step, and counts them.
+func fillRun(digits []int32, values []int64, digit int32, start, step int64) int {
+	digits = digits[:len(values)]
+	for i, value := range values {
+		if uint64(value-start) >= uint64(step) {
+			return i
+		}
+		digits[i] = digit
+	}
+	return len(values)
+}

@@ -53,17 +53,18 @@ type sieve struct {
 	recent [1 << 14]uint64
 }
 
+const sieveSample = 16
+
 // passes lets through a skeleton that came by lately, and a sample of the others.
 func (s *sieve) passes(skeleton uint64) bool {
-	const sample = 16
 	slot := &s.recent[skeleton%uint64(len(s.recent))]
 	again := *slot == skeleton
 	*slot = skeleton
-	return again || skeleton>>32%sample == 0
+	return again || skeleton>>32%sieveSample == 0
 }
 
 // isFlood reports whether so many lines found no company that they must be junk.
-func isFlood(lonely, lines int) bool { return lonely > 512 && lonely > lines/2 }
+func isFlood(lonely, lines int) bool { return lonely > min(max(512, lines/2), maxCredit) }
 
 // retire forgets the clusters that have been idle longest, once there are too
 // many. A message that comes back after that gets a new id.

@@ -57,7 +57,7 @@ func (d *difference) add(a, b word, place int, enumerated bool) {
 		return
 	case high == name && low <= label:
 		d.cost += words * nameIntoSlot
-	case high == keyword && low <= variable && low != mark:
+	case high != verdict && high > name && low <= variable && low != mark:
 		d.cost += words * keywordIntoSlot
 	case high == name && !enumerated:
 		d.cost += words * nameAgainstName

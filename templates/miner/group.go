@@ -7,8 +7,10 @@ import (
 
 // group merges this batch's new clusters with each other and with known ones.
 // A merge can make further merges plain, so survivors get another look.
-func (m *Miner) group(fresh []*cluster) {
+func (m *Miner) group() {
 	const rounds = 3
+	fresh := m.fresh
+	m.fresh = nil
 	for round := range rounds {
 		merged := false
 		for _, c := range fresh {

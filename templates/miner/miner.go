@@ -38,7 +38,12 @@ type Miner struct {
 
 	skeleton []byte
 	slab     []string
-	owners   []*cluster // of the batch's lines
+
+	// Of the batch in hand:
+	owners    []*cluster // by line; nil for a line that is not mined
+	fresh     []*cluster // founded in it, and not yet grouped
+	sifted    []int      // lines that the sieve held back
+	unsettled bool       // some line does not fit a published template
 }
 
 // New returns a miner that goes on from known, which is every stored version.
@@ -76,27 +81,20 @@ func (m *Miner) TakeNew() []*templates.Template {
 // templates and fewer versions.
 func (m *Miner) Mine(lines []string, times []int64, out []Line) {
 	m.owners = slices.Grow(m.owners[:0], len(lines))[:len(lines)]
-	var fresh []*cluster
-	settled := true
+	m.sifted, m.unsettled = m.sifted[:0], false
 	for i, line := range lines {
-		c, isNew := m.clusterOf(line)
-		m.owners[i], out[i] = c, Line{}
-		switch {
-		case c == nil:
-		case isNew:
-			fresh, settled = append(fresh, c), false
-		default:
-			if out[i] = m.cut(c.template(), line); out[i].Template == nil {
-				c.widen(formOf(line))
-			}
-			settled = settled && c.published != nil && out[i].Template == c.published
+		out[i] = m.take(i, line)
+	}
+	m.group()
+	if m.flooded && !isFlood(min(m.lonely()*sieveSample, m.lonely()+len(m.sifted)), len(lines)) {
+		m.flooded = false
+		for _, i := range m.sifted {
+			out[i] = m.take(i, lines[i])
 		}
+		m.group()
 	}
-	if !settled {
-		m.group(fresh)
-	}
-	m.flooded = isFlood(m.lonely(), len(lines))
-	if !settled {
+	if m.unsettled {
+		m.flooded = m.flooded || isFlood(m.lonely(), len(lines))
 		m.assign(lines, times, out)
 	}
 	for i := range lines {
@@ -107,39 +105,48 @@ func (m *Miner) Mine(lines []string, times []int64, out []Line) {
 	m.retire()
 }
 
+// take counts the batch's line i into the cluster of its skeleton. Unless it
+// leaves the batch unsettled, its result is final.
+func (m *Miner) take(i int, line string) Line {
+	m.owners[i] = nil
+	if len(line) > maxLineBytes {
+		return Line{}
+	}
+	m.lastLine++
+	skeleton := m.hash(line)
+	c := m.bySkeleton[skeleton]
+	if c == nil {
+		if m.flooded && !m.sieve.passes(skeleton) {
+			m.sifted = append(m.sifted, i)
+		} else if f := formOf(line); len(f.words) > 0 && len(f.words) <= maxWords && f.slots() <= templates.MaxSlots {
+			c = &cluster{form: f, lines: 1, size: len(line), lastLine: m.lastLine}
+			m.bySkeleton[skeleton], m.owners[i] = c, c
+			m.fresh, m.unsettled = append(m.fresh, c), true
+		}
+		return Line{}
+	}
+	c = c.current()
+	m.owners[i], c.lines, c.lastLine = c, c.lines+1, m.lastLine
+	mined := m.cut(c.template(), line)
+	if mined.Template == nil && c.widen(formOf(line)) {
+		c.spelt = nil
+	}
+	if c.published == nil || mined.Template != c.published {
+		m.unsettled = true
+	}
+	return mined
+}
+
 func (m *Miner) hash(line string) uint64 {
 	m.skeleton = appendSkeleton(m.skeleton[:0], line)
 	return xxhash.Sum64(m.skeleton)
-}
-
-// clusterOf counts line into the cluster of its skeleton. It returns nil for a line that is not mined.
-func (m *Miner) clusterOf(line string) (c *cluster, isNew bool) {
-	if line == "" || len(line) > maxLineBytes {
-		return nil, false
-	}
-	skeleton := m.hash(line)
-	if c = m.bySkeleton[skeleton]; c == nil {
-		if m.flooded && !m.sieve.passes(skeleton) {
-			return nil, false
-		}
-		f := formOf(line)
-		if len(f.words) == 0 || len(f.words) > maxWords || f.slots() > templates.MaxSlots {
-			return nil, false
-		}
-		c, isNew = &cluster{form: f, size: len(line)}, true
-		m.bySkeleton[skeleton] = c
-	}
-	c = c.current()
-	m.lastLine++
-	c.lines, c.lastLine = c.lines+1, m.lastLine
-	return c, isNew
 }
 
 // lonely counts the batch's lines that are like no other.
 func (m *Miner) lonely() int {
 	n := 0
 	for _, c := range m.owners {
-		if c == nil || c.current().published == nil && c.current().lines < m.allowance.proof() {
+		if c != nil && c.current().published == nil && c.current().lines < m.allowance.proof() {
 			n++
 		}
 	}

@@ -20,6 +20,7 @@ const (
 	label         // ssh2, eth0, the KB of 4 KB: a constant until it is seen to vary
 	name          // a word that looks like data
 	keyword       // a word that looks like part of the message
+	state         // a word such as paused or starting, which may fill a slot but never makes one
 	verdict       // a word that tells messages apart: failed, true, the key of key=value
 )
 
@@ -133,7 +134,7 @@ func joins(line string, start, at int, seen uint16) bool {
 		return classes[line[start]]&isDigit != 0 && after&isDigit != 0 ||
 			seen&notHex == 0 && (seen&(isDigit|isStop) != 0 || at == start+2)
 	case ',': // the milliseconds of 18:04:19,753
-		return seen&(isStop|isLetter) == isStop && after&isDigit != 0
+		return at-start >= len("8:04:19") && line[at-3] == ':' && line[at-6] == ':' && after&isDigit != 0
 	case '=':
 		return seen&isSlash != 0 && strings.Contains(line[start:at], "?")
 	case '\'':

@@ -15,12 +15,14 @@ func classify(word string, before, after byte, opensLine bool) kind {
 		return verdict
 	case listed:
 		return known
-	case lower == word && strings.ContainsAny(word, ".@"):
+	case lower == word && strings.ContainsAny(word, ".@"), strings.Contains(word, "/") && strings.Contains(word, "."):
 		return name // a host, file or mail address
+	case len(word) > 5 && (strings.HasSuffix(lower, "ed") || strings.HasSuffix(lower, "ing")):
+		return state
+	case before == '=', before == after && (before == '"' || before == '\''):
+		return name
 	case strings.ContainsFunc(word[1:], unicode.IsUpper), strings.Contains(word, "_"):
 		return keyword // an identifier or enum from the program's source
-	case len(word) > 5 && (strings.HasSuffix(lower, "ed") || strings.HasSuffix(lower, "ing")) && before != '=':
-		return verdict
 	case opensLine, after == ':', after == '(', len(word) > 6 && hasProseEnding(lower):
 		return keyword
 	case strings.ContainsFunc(word, isIdeograph):
@@ -66,7 +68,8 @@ ok okay fail fails failure failures error errors err success successful successf
 true false yes no not never cannot can't on off up down open close start stop begin end done finish complete
 enable disable good bad valid invalid lost found missing timeout fatal panic critical warn warning info
 debug trace notice severe alive dead healthy unhealthy active inactive idle busy online offline
-available unavailable reachable unreachable exception abort accept reject allow deny sent`
+available unavailable reachable unreachable exception abort accept reject allow deny sent
+failed succeeded passed denied allowed refused rejected accepted aborted crashed`
 
 // Words that programs say, far more often than they quote them.
 const keywords = `

@@ -29,6 +29,8 @@ type Catalog interface {
 type Snapshot struct {
 	Files     []File // those that may overlap the range
 	Templates *templates.Set
+	// TemplateFiles hold the same templates as Parquet, for SQL engines. Only a native lake has them.
+	TemplateFiles []FileInfo
 	// Aliases maps each id that has an alias to its whole class, sorted.
 	Aliases map[uint64][]uint64
 	// Oldest and Newest bound the times of all the tenant's rows; both are 0 when it has none.

@@ -1,0 +1,36 @@
+package ingest
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/winnow-logs/winnow/engine"
+	"github.com/winnow-logs/winnow/engine/internal/bucket"
+	"github.com/winnow-logs/winnow/engine/internal/native"
+)
+
+// Lake says where rows are written.
+type Lake struct {
+	URL    string // a directory, or s3://bucket/prefix
+	Tenant string // "default" when empty
+	S3     engine.S3Options
+	// RowGroupRows and PageBytes change speed and size, never answers. 0 gives the default.
+	RowGroupRows, PageBytes int
+}
+
+func (l Lake) tenant() string { return cmp.Or(l.Tenant, "default") }
+
+func (l Lake) bucket() (bucket.Bucket, error) { return bucket.Open(l.URL, bucket.S3Options(l.S3)) }
+
+func (l Lake) options() native.Options {
+	return native.Options{GroupRows: l.RowGroupRows, PageBytes: l.PageBytes}
+}
+
+// openWriter creates the lake and the tenant if they are new.
+func openWriter(ctx context.Context, l Lake) (*native.Writer, error) {
+	b, err := l.bucket()
+	if err != nil {
+		return nil, err
+	}
+	return native.OpenWriter(ctx, b, l.tenant(), l.options())
+}

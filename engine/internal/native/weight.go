@@ -1,0 +1,54 @@
+package native
+
+import (
+	"github.com/winnow-logs/winnow/engine/internal/layout"
+	"github.com/winnow-logs/winnow/engine/internal/record"
+	"github.com/winnow-logs/winnow/engine/internal/vec"
+)
+
+const (
+	rowOverhead       = 256
+	attributeOverhead = 48
+	// recentOrigins bounds what a scale remembers.
+	recentOrigins = 1024
+)
+
+// scale estimates the memory that records take while they are encoded, when
+// their text is there twice. An Origin that they share counts once.
+type scale struct {
+	last *record.Origin
+	seen map[*record.Origin]bool
+}
+
+func (s *scale) weigh(r *record.Record) int64 {
+	weight := rowOverhead + 2*(len(r.Body)+len(r.Service)+len(r.SeverityText)+len(r.EventName)) + weighAttributes(r.Attributes)
+	if o := r.Origin; o != nil && o != s.last && !s.seen[o] {
+		if s.seen == nil || len(s.seen) == recentOrigins {
+			s.seen = map[*record.Origin]bool{}
+		}
+		s.seen[o] = true
+		weight += rowOverhead + weighAttributes(o.Resource) + weighAttributes(o.ScopeAttributes) +
+			2*(len(o.ResourceSchemaURL)+len(o.Scope)+len(o.ScopeVersion)+len(o.ScopeSchemaURL))
+	}
+	s.last = r.Origin
+	return int64(weight)
+}
+
+func weighAttributes(attributes []record.Attribute) (weight int) {
+	for i := range attributes {
+		a := &attributes[i]
+		weight += attributeOverhead + len(a.Key)
+		if a.Value.Type == vec.String {
+			weight += 2 * len(a.Value.Text())
+		}
+	}
+	return weight
+}
+
+func weighRows(rows []layout.Row) (weight int64) {
+	var s scale
+	for i := range rows {
+		weight += s.weigh(&rows[i].Record)
+	}
+	return weight
+}

@@ -42,7 +42,7 @@ const (
 
 	OpCase     // condition, result, condition, result, ..., otherwise
 	OpCoalesce // the first argument that is not NULL
-	OpCast     // to Type; a value that does not convert is an error
+	OpCast     // to Type; a value that does not convert is an error. A Time becomes an Int of nanoseconds
 	OpTryCast  // to Type, or NULL
 
 	OpToNumber // a number, or a string that spells one (vec.ParseNumber); else NULL
@@ -73,6 +73,8 @@ type Expr struct {
 	Column int
 	Test   *text.Test
 	Source string // "line:column: text as written", for errors at run time
+
+	size, depth int // of the tree, where a shared part counts each time it is used
 }
 
 // IsBodyTest reports whether e tests the row's body against constant text,

@@ -28,6 +28,7 @@ type Plan struct {
 	SearchWords   []string // literals to highlight in matching lines
 	TemplateIDs   []uint64 // ids that the query names
 	SeverityFloor bool     // a top-level floor leaves out rows of unspecified severity
+	UsesAliases   bool     // resolves_to occurs, so the plan depends on Env.Aliases
 }
 
 // Head is what the scan makes of the rows that pass the filter:

@@ -1,0 +1,240 @@
+package plan
+
+import (
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/winnow-logs/winnow/engine/internal/dsl"
+	"github.com/winnow-logs/winnow/engine/internal/record"
+	"github.com/winnow-logs/winnow/engine/internal/text"
+	"github.com/winnow-logs/winnow/engine/internal/vec"
+)
+
+var textTests = map[string]text.Kind{
+	"contains": text.Contains, "icontains": text.Contains, "starts_with": text.Prefix, "ends_with": text.Suffix, "matches": text.Regex,
+}
+
+func (b *binder) call(call *dsl.Call) term {
+	b.checkCall(call)
+	switch call.Name {
+	case "coalesce":
+		return b.coalesce(call)
+	case "bucket":
+		return b.bucket(call)
+	case "now":
+		return term{Expr: constant(vec.TimeValue(b.env.Now))}
+	case "param":
+		return b.slot(call)
+	case "resolves_to":
+		return term{Expr: b.resolvesTo(call)}
+	case "pattern":
+		return term{Expr: b.pattern(call)}
+	default:
+		return term{Expr: b.textFunction(call, b.arguments(call))}
+	}
+}
+
+func (b *binder) checkCall(call *dsl.Call) {
+	var names []string
+	for _, f := range Functions {
+		if names = append(names, f.Name); f.Name == call.Name {
+			b.checkArity(call, f)
+			return
+		}
+	}
+	switch nearest := dsl.Nearest(call.Name, names); {
+	case slices.Contains(dsl.Aggregates, call.Name) && b.scope.table:
+		b.notAColumn(call)
+	case dsl.IsStage(call.Name):
+		b.fail(call, "%s starts a stage, and cannot be part of an expression; put | before it", call.Name)
+	case nearest != "":
+		b.fail(call, "unknown function %s; did you mean %s?", call.Name, nearest)
+	}
+	b.fail(call, "unknown function %s; the functions are %s", dsl.Excerpt(call.Name), strings.Join(names, ", "))
+}
+
+func (b *binder) checkArity(call *dsl.Call, f Word) {
+	if n := len(call.Args); n < f.fewest || n > f.most {
+		b.fail(call, "wrong number of arguments for %s; write %s", call.Name, f.Signature)
+	}
+}
+
+func (b *binder) arguments(call *dsl.Call) []term {
+	args := make([]term, len(call.Args))
+	for i, arg := range call.Args {
+		args[i] = b.expr(arg)
+	}
+	return args
+}
+
+func (b *binder) textFunction(call *dsl.Call, args []term) *Expr {
+	if call.Name == "number" && isNumeric(args[0].Type) {
+		return args[0].Expr
+	}
+	subject := b.text(args[0])
+	if kind, ok := textTests[call.Name]; ok {
+		return b.match(kind, call.Name == "icontains", subject, args[1], call)
+	}
+	switch call.Name {
+	case "lower":
+		return b.recase(OpLower, strings.ToLower, subject)
+	case "upper":
+		return b.recase(OpUpper, strings.ToUpper, subject)
+	case "length":
+		return b.make(OpLength, vec.Int, subject)
+	case "number":
+		return b.make(OpLeadingNumber, vec.Number, subject)
+	case "duration":
+		return b.make(OpDuration, vec.Float, subject)
+	case "extract":
+		return b.extract(subject, args[1])
+	case "json":
+		return b.lookInside(OpJSON, subject, args[1])
+	default:
+		return b.lookInside(OpLogfmt, subject, args[1])
+	}
+}
+
+func (b *binder) recase(op Op, change func(string) string, subject *Expr) *Expr {
+	switch known := subject.Value.Text(); {
+	case subject.Op != OpConstant || !utf8.ValidString(known):
+		return b.make(op, vec.String, subject)
+	case subject.Type == vec.Null:
+		return subject
+	default:
+		return constant(vec.StringValue(change(known)))
+	}
+}
+
+func (b *binder) lookInside(op Op, subject *Expr, key term) *Expr {
+	name, ok := b.fixedText(key)
+	if !ok {
+		return key.Expr
+	}
+	e := b.make(op, vec.Dynamic, subject)
+	e.Value = vec.StringValue(name)
+	return e
+}
+
+// test compiles a constant argument. It returns nil for NULL.
+func (b *binder) test(kind text.Kind, fold bool, argument term) *text.Test {
+	source, ok := b.fixedText(argument)
+	if !ok {
+		return nil
+	}
+	test, err := text.New(kind, source, fold)
+	if err != nil {
+		fix := ""
+		if kind == text.Regex {
+			fix = "; regexes are RE2, and contains() searches for plain text"
+		}
+		b.fail(argument.node, "%s%s", shortError(err), fix)
+	}
+	return test
+}
+
+// shortError keeps a message readable when it quotes a long regex.
+func shortError(err error) string {
+	const longest = 240
+	message := []rune(strings.Join(strings.Fields(err.Error()), " "))
+	if len(message) > longest {
+		return string(message[:longest]) + "..."
+	}
+	return string(message)
+}
+
+func (b *binder) match(kind text.Kind, fold bool, subject *Expr, argument term, at dsl.Expr) *Expr {
+	return b.passes(b.test(kind, fold, argument), subject, at)
+}
+
+func (b *binder) passes(test *text.Test, subject *Expr, at dsl.Expr) *Expr {
+	if test == nil || subject.Type == vec.Null && subject.Op == OpConstant {
+		return constant(vec.Value{})
+	}
+	if subject.Op == OpConstant {
+		return constant(vec.BoolValue(test.Match(subject.Value.Text())))
+	}
+	e := b.cited(at, b.make(OpMatch, vec.Bool, subject))
+	e.Test = test
+	return e
+}
+
+// search is a string that stands alone as a condition.
+func (b *binder) search(t term) *Expr {
+	return b.match(text.Contains, false, b.body(t.node), t, t.node)
+}
+
+func (b *binder) capture(test *text.Test, subject *Expr, n int) *Expr {
+	e := b.make(OpCapture, vec.Dynamic, subject)
+	e.Test, e.Column = test, n
+	return e
+}
+
+func (b *binder) extract(subject *Expr, regex term) *Expr {
+	test := b.test(text.Regex, false, regex)
+	if test == nil {
+		return regex.Expr
+	}
+	return b.capture(test, subject, 0)
+}
+
+var captureName = regexp.MustCompile(`<(\w+)>`)
+
+// pattern binds pattern([x,] text) and brings its captures into scope. A name
+// that an earlier pattern also captured takes the first of them that matches.
+func (b *binder) pattern(call *dsl.Call) *Expr {
+	args := b.arguments(call)
+	var subject *Expr
+	if len(args) == 1 {
+		subject = b.body(call)
+	} else {
+		subject = b.text(args[0])
+	}
+	source := args[len(args)-1]
+	test := b.test(text.Pattern, false, source)
+	if b.scope.captures == nil {
+		b.scope.captures = map[string]term{}
+	}
+	captures := b.scope.captures
+	if test == nil {
+		// An editor does not know the parameters in the text, but can see its names.
+		for _, name := range captureName.FindAllStringSubmatch(b.query.Written(source.node), -1) {
+			captures[name[1]] = term{Expr: source.Expr}
+		}
+		return source.Expr
+	}
+	for n, name := range test.Names() {
+		e := b.capture(test, subject, n)
+		if earlier, ok := captures[name]; ok {
+			e = b.make(OpCoalesce, vec.Dynamic, earlier.Expr, e)
+		}
+		captures[name] = term{Expr: e}
+	}
+	return b.passes(test, subject, call)
+}
+
+func (b *binder) slot(call *dsl.Call) term {
+	n := b.count(call.Args[0], "a slot's number")
+	t := term{Expr: b.rowField(record.Field{Kind: record.FieldParam, Slot: int(min(n, math.MaxInt32))}, call), node: call}
+	b.slots = append(b.slots, t)
+	return t
+}
+
+func (b *binder) resolvesTo(call *dsl.Call) *Expr {
+	id := uint64(b.count(call.Args[0], "a template id"))
+	var subject *Expr
+	if c, ok := b.scope.named("template_id"); ok && c.Type == vec.Int {
+		subject = c.Expr
+	} else {
+		subject = b.rowField(record.Field{Kind: record.FieldTemplateID}, call)
+	}
+	e := b.make(OpIn, vec.Bool, subject)
+	for _, alias := range distinct(append([]uint64{id}, b.env.Aliases[id]...)) {
+		e.Values = append(e.Values, vec.IntValue(int64(alias)))
+	}
+	b.plan.UsesAliases, b.resolved[e] = true, id
+	return e
+}

@@ -1,0 +1,187 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/winnow-logs/winnow/engine/internal/dsl"
+	"github.com/winnow-logs/winnow/engine/internal/record"
+	"github.com/winnow-logs/winnow/engine/internal/vec"
+)
+
+// scope is what names mean at one point of a query. A project stage only
+// renames expressions here; nothing is computed until a later stage or the
+// result needs it, so filters, order and limits pass through it to the scan.
+type scope struct {
+	fields   bool // a log row's fields are visible
+	table    bool // expressions read a table's columns, not a row's fields
+	width    int  // of that table
+	columns  []column
+	captures map[string]term
+}
+
+// column is a name that a stage has given to an expression.
+type column struct {
+	term
+	name     string
+	spelling string // the expression that made it, which later stages may repeat
+	role     Role
+	zero     bool     // Column.ZeroWhenNone
+	combine  Function // how top totals it
+	grouped  bool     // a Dynamic group term, which holds only text
+}
+
+var fieldKinds = map[string]record.FieldKind{
+	"body": record.FieldBody, "ts": record.FieldTime, "observed_ts": record.FieldObservedTime,
+	"severity": record.FieldSeverity, "severity_text": record.FieldSeverityText,
+	"service": record.FieldService, "scope": record.FieldScope, "event_name": record.FieldEventName,
+	"trace_id": record.FieldTraceID, "span_id": record.FieldSpanID, "flags": record.FieldFlags,
+	"template_id": record.FieldTemplateID, "template_version": record.FieldTemplateVersion,
+	"template": record.FieldTemplate, "confidence": record.FieldConfidence, "lossy": record.FieldLossy,
+}
+
+// synonyms are what other tools call our fields.
+var synonyms = map[string]string{
+	"level": "severity", "message": "body", "msg": "body", "_msg": "body", "line": "body",
+	"time": "ts", "timestamp": "ts", "_time": "ts", "service_name": "service", "service.name": "service", "app": "service",
+}
+
+// spelling is one text for all the ways to write a column's expression.
+func spelling(node dsl.Expr) string {
+	const longest = 4 << 10
+	switch node := dsl.Unwrap(node).(type) {
+	case *dsl.Attribute:
+		if node.Resource && node.Key == "service.name" {
+			return "service"
+		}
+	case *dsl.Name:
+		return node.Name
+	}
+	if at := node.Range(); at.End-at.Start > longest {
+		return ""
+	}
+	return dsl.Format(dsl.Unwrap(node))
+}
+
+// repeated finds the column whose expression node repeats, as in sort avg(attr.ms).
+func (s *scope) repeated(node dsl.Expr) (column, bool) {
+	switch node.(type) {
+	case *dsl.Name, *dsl.Literal, *dsl.String, *dsl.Param:
+		return column{}, false
+	}
+	if len(s.columns) == 0 {
+		return column{}, false
+	}
+	wanted := spelling(node)
+	return s.find(func(c column) bool { return wanted != "" && (c.spelling == wanted || c.name == wanted) })
+}
+
+func (s *scope) find(matches func(column) bool) (column, bool) {
+	if i := slices.IndexFunc(s.columns, matches); i >= 0 {
+		return s.columns[i], true
+	}
+	return column{}, false
+}
+
+// named finds a column by its name, or else by the name that it had before an as.
+func (s *scope) named(name string) (column, bool) {
+	if c, ok := s.find(func(c column) bool { return c.name == name }); ok {
+		return c, true
+	}
+	return s.find(func(c column) bool {
+		return strings.EqualFold(c.name, name) || strings.EqualFold(strings.TrimSuffix(c.spelling, "()"), name)
+	})
+}
+
+func (b *binder) lookup(name string) (term, bool) {
+	if capture, ok := b.scope.captures[name]; ok {
+		return capture, true
+	}
+	if c, ok := b.scope.named(name); ok {
+		return c.term, true
+	}
+	name = strings.ToLower(name)
+	if kind, ok := fieldKinds[name]; ok && b.scope.fields {
+		t := term{Expr: field(record.Field{Kind: kind})}
+		if kind == record.FieldSeverity {
+			t.flavor = severityNumber
+		}
+		return t, true
+	}
+	return term{Expr: constant(vec.TimeValue(b.env.Now))}, name == "now"
+}
+
+func (b *binder) name(node *dsl.Name) term {
+	t, ok := b.lookup(node.Name)
+	if ok {
+		return t
+	}
+	if !b.scope.fields {
+		b.notAColumn(node)
+	}
+	name := dsl.Excerpt(node.Name)
+	var known []string
+	for _, f := range FieldNames {
+		known = append(known, f.Name)
+	}
+	for capture := range b.scope.captures {
+		known = append(known, capture)
+	}
+	slices.Sort(known)
+	nearest, ok := synonyms[strings.ToLower(name)]
+	if !ok {
+		nearest = dsl.Nearest(name, known)
+	}
+	switch _, isBand := bandNamed(name); {
+	case nearest != "":
+		b.fail(node, "unknown field %s; did you mean %s? An attribute is written attr.%s", name, nearest, name)
+	case dsl.IsStage(name):
+		b.fail(node, "unknown field %s; to use the stage, put | before it", name)
+	case isBand:
+		b.fail(node, `unknown field %s; write severity == %s for the level, or "%s" to search for the word`, name, name, name)
+	}
+	panic(b.query.Errorf(node, `unknown field %s; write attr.%s for an attribute (attr["a-b"] if its key has punctuation), or "%s" for text`, name, name, name))
+}
+
+func (b *binder) notAColumn(node dsl.Expr) {
+	names := make([]string, len(b.scope.columns))
+	for i, c := range b.scope.columns {
+		names[i] = dsl.Excerpt(c.name)
+	}
+	if nearest := dsl.Nearest(b.show(node), names); nearest != "" {
+		b.fail(node, "%s is not a column at this stage; did you mean %s?", b.show(node), nearest)
+	}
+	b.fail(node, "%s is not a column at this stage; use it earlier, or use one of: %s", b.show(node), strings.Join(names, ", "))
+}
+
+// rowField reads a field that node names or implies.
+func (b *binder) rowField(f record.Field, node dsl.Expr) *Expr {
+	if !b.scope.fields {
+		b.notAColumn(node)
+	}
+	return field(f)
+}
+
+func (b *binder) attribute(node *dsl.Attribute) term {
+	f := record.Field{Kind: record.FieldAttribute, Key: node.Key}
+	if node.Resource {
+		f.Kind = record.FieldResource
+		if node.Key == "service.name" {
+			f = record.Field{Kind: record.FieldService}
+		}
+	}
+	return term{Expr: b.rowField(f, node)}
+}
+
+// body is what a string alone, and a pattern, test. No capture hides it.
+func (b *binder) body(at dsl.Expr) *Expr {
+	if b.scope.fields {
+		return field(record.Field{Kind: record.FieldBody})
+	}
+	c, ok := b.scope.named("body")
+	if !ok {
+		b.fail(at, "%s tests the body, which is not a column at this stage; move it earlier, or write contains(column, ...)", b.show(at))
+	}
+	c.node = at
+	return b.text(c.term)
+}

@@ -239,7 +239,7 @@ func makeLake(dir string) error {
 	if err := makeLake(filepath.Dir(dir)); err != nil {
 		return err
 	}
-	if err := os.MkdirAll(dir, 0o777); err != nil { //nolint:gosec // the umask decides: Grafana reads as another user
+	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
 	return syncFolder(os.Open, filepath.Dir(dir))

@@ -3,7 +3,7 @@ package bucket
 import (
 	"bytes"
 	"context"
-	"crypto/md5" //nolint:gosec // S3's check against damage in transit
+	"crypto/md5"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -144,7 +144,7 @@ func (r s3Reader) ReadAt(ctx context.Context, dst []byte, offset int64) error {
 }
 
 func (s *s3) Create(ctx context.Context, key string, data []byte) error {
-	digest := md5.Sum(data) //nolint:gosec // see the import
+	digest := md5.Sum(data)
 	options := minio.PutObjectOptions{DisableContentSha256: true}
 	options.SetMatchETagExcept("*")
 	tries := 0

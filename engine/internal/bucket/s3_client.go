@@ -28,7 +28,7 @@ const (
 
 func openS3(location string, o S3Options) (Bucket, error) {
 	name, prefix, _ := strings.Cut(location, "/")
-	if strings.ContainsAny(name, ":@") || strings.ContainsAny(location, "?#") || strings.Contains(name+prefix, ":") && strings.Contains(prefix, "@") {
+	if strings.ContainsAny(name, ":@") || strings.ContainsAny(location, "?#") {
 		return nil, errors.New("an S3 lake is s3://bucket/prefix: give the endpoint and the keys in their own settings")
 	}
 	if err := s3utils.CheckValidBucketName(name); err != nil {

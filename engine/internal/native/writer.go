@@ -44,7 +44,7 @@ type Writer struct {
 
 	pipeline   *pipeline // the background's, while that runs
 	background errgroup.Group
-	lifetime   context.Context //nolint:containedctx // the background outlives the call that starts it
+	lifetime   context.Context // the background outlives the call that starts it
 	cancel     context.CancelFunc
 }
 

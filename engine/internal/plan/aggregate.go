@@ -64,7 +64,7 @@ func (b *binder) measure(call *dsl.Call, bucketWidth int64) (Measure, column) {
 	b.checkArity(call, StageNames[slices.IndexFunc(StageNames, func(w Word) bool { return w.Name == call.Name })])
 	args := b.arguments(call)
 	m := Measure{Function: aggregateFunctions[call.Name]}
-	c := column{spelling: spelling(call), role: Measured, combine: Sum}
+	c := column{spelling: spelling(call), role: Measured, combine: Sum, measured: true}
 	kind := vec.Float
 	switch m.Function {
 	case Count, CountDistinct:

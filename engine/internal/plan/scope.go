@@ -29,6 +29,7 @@ type column struct {
 	zero     bool     // Column.ZeroWhenNone
 	combine  Function // how top totals it
 	grouped  bool     // a Dynamic group term, which holds only text
+	measured bool     // made by an aggregate function
 }
 
 var fieldKinds = map[string]record.FieldKind{
@@ -74,6 +75,21 @@ func (s *scope) repeated(node dsl.Expr) (column, bool) {
 	}
 	wanted := spelling(node)
 	return s.find(func(c column) bool { return wanted != "" && (c.spelling == wanted || c.name == wanted) })
+}
+
+// forgetRebound drops the spellings whose meaning the columns' names change: after
+// project a + 1 as a, another a + 1 is a new sum. An aggregate cannot mean anything new.
+func forgetRebound(columns []column) {
+	rebound := map[string]bool{}
+	for _, c := range columns {
+		rebound[strings.ToLower(c.name)] = true
+	}
+	for i, c := range columns {
+		words := strings.FieldsFunc(strings.ToLower(c.spelling), func(r rune) bool { return strings.ContainsRune(" (),-", r) })
+		if !c.measured && slices.ContainsFunc(words, func(word string) bool { return rebound[word] }) {
+			columns[i].spelling = ""
+		}
+	}
 }
 
 func (s *scope) find(matches func(column) bool) (column, bool) {

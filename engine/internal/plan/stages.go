@@ -166,6 +166,7 @@ func (b *binder) project(stage *dsl.Project) {
 		if !kept {
 			c = column{term: t, spelling: spelling(item.Expr), role: b.computedRole(t), combine: Sum}
 		}
+		c.name = ""
 		columns[i] = c
 	}
 	b.nameColumns(columns, stage.Items)
@@ -203,6 +204,7 @@ func (b *binder) nameColumns(columns []column, items []dsl.Item) {
 			claim(i, item.Alias)
 		}
 	}
+	forgetRebound(columns)
 	for i, item := range items {
 		if item.Alias != "" {
 			continue

@@ -18,6 +18,8 @@ var version = "dev"
 // commandLine has one field per command. A command's Run method may take a
 // context.Context, which an interrupt cancels, and its Help method gives examples.
 type commandLine struct {
+	Ingest ingestCommand `cmd:"" help:"Read log files into a lake."`
+
 	Version kong.VersionFlag `help:"Print the version."`
 }
 

@@ -1,0 +1,182 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+	_ "time/tzdata" // --timezone must work where the system has no zone files
+
+	"github.com/dustin/go-humanize"
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+
+	"github.com/winnow-logs/winnow/engine/ingest"
+)
+
+// fileFlags say how log files are read.
+type fileFlags struct {
+	Service        string   `group:"Reading files" placeholder:"NAME" help:"The service of records that name none (default: from the file's name)."`
+	Format         string   `group:"Reading files" placeholder:"FORMAT" help:"text, json, logfmt, docker, cri or otlp (default: told by content)."`
+	Parse          string   `group:"Reading files" placeholder:"REGEX" help:"Lift the named groups of a regular expression from each message."`
+	Multiline      bool     `group:"Reading files" help:"Join stack traces to their first line."`
+	MultilineStart string   `group:"Reading files" placeholder:"REGEX" help:"Join each line that does not match to the one before."`
+	MaxLine        byteSize `group:"Reading files" placeholder:"SIZE" help:"The longest line to accept (default: 16MiB)."`
+
+	Timezone   string `group:"Times" placeholder:"ZONE" help:"The zone of times that name none: Europe/Berlin, +01:00 or Local (default: UTC)."`
+	Year       int    `group:"Times" placeholder:"YYYY" help:"The year of the first date that has none (default: the latest not in the future)."`
+	TimeLayout string `group:"Times" placeholder:"LAYOUT" help:"How times are spelt, such as '%d/%m/%Y %H:%M:%S'."`
+
+	TimeField    string `group:"Field names" placeholder:"KEY" help:"The key of the time, if not ts, time, timestamp or the like."`
+	MessageField string `group:"Field names" placeholder:"KEY" help:"The key of the message, if not body, msg, message or the like."`
+	LevelField   string `group:"Field names" placeholder:"KEY" help:"The key of the level, if not level, severity or the like."`
+	ServiceField string `group:"Field names" placeholder:"KEY" help:"The key of the service, if not service, app or the like."`
+}
+
+func (f *fileFlags) fileOptions() (ingest.FileOptions, error) {
+	options := ingest.FileOptions{
+		Service: f.Service, Format: f.Format, Parse: f.Parse,
+		Multiline: f.Multiline, MultilineStart: f.MultilineStart, MaxLine: int(f.MaxLine),
+		Timezone: f.Timezone, Year: f.Year, TimeLayout: f.TimeLayout,
+		TimeField: f.TimeField, MessageField: f.MessageField, LevelField: f.LevelField, ServiceField: f.ServiceField,
+	}
+	if err := options.Check(); err != nil {
+		return options, usageError{err}
+	}
+	return options, nil
+}
+
+type ingestCommand struct {
+	lakeFlags
+	fileFlags
+	DryRun bool     `help:"Show how the files would be read, and store nothing."`
+	Again  bool     `help:"Read files from their start, even if that stores lines twice."`
+	Files  []string `arg:"" name:"file" help:"Files or patterns, plain or compressed; - is standard input."`
+}
+
+func (*ingestCommand) Help() string {
+	return `Plain text, JSON lines, logfmt, Docker and CRI container logs and OTLP JSON are told apart by content. A file that was ingested before adds only its new lines.
+
+Examples:
+
+    winnow ingest --lake ./lake --dry-run app.log
+    winnow ingest --lake ./lake --timezone Local '/var/log/**/*.log*'
+    winnow ingest --lake ./lake --multiline --parse 'user=(?<user>\w+)' app.log
+    journalctl -o json | winnow ingest --lake ./lake -`
+}
+
+func (c *ingestCommand) Run(ctx context.Context) error {
+	options, err := c.fileOptions()
+	if err != nil {
+		return err
+	}
+	options.Again = c.Again
+	if c.DryRun {
+		summary, err := ingest.Preview(ctx, c.Files, options, previewTo(os.Stdout))
+		printFiles(summary)
+		if err == nil {
+			fmt.Printf("Dry run: read %s and stored nothing.\n", counted(summary.Records, "record"))
+		}
+		return err
+	}
+
+	var bar progress
+	if term.IsTerminal(int(os.Stderr.Fd())) {
+		options.Progress = bar.update
+	}
+	start := time.Now()
+	summary, err := ingest.Files(ctx, ingest.Lake{URL: c.Lake, Tenant: c.Tenant, S3: c.s3()}, c.Files, options)
+	bar.clear()
+	printFiles(summary)
+	switch {
+	case summary.Records > 0:
+		fmt.Printf("Added %s to %s in %s; %d%% are stored as templates.\n", counted(summary.Records, "record"),
+			printable(c.Lake), time.Since(start).Round(time.Millisecond), 100*summary.Templated/summary.Records)
+	case err == nil:
+		fmt.Println("Nothing new to add.")
+	}
+	if errors.Is(err, context.Canceled) {
+		return errors.New("interrupted; what was read is stored, and the same command carries on from there")
+	}
+	return err
+}
+
+// printFiles says what each file held on standard output, and what was wrong with it on standard error.
+func printFiles(summary ingest.Summary) {
+	for _, file := range summary.Files {
+		facts := []string{counted(file.Records, "record") + " (" + file.Format + ")"}
+		if file.Skipped > 0 {
+			facts = []string{counted(file.Records, "new record") + " (" + file.Format + ")", counted(file.Skipped, "line") + " already ingested"}
+		}
+		if file.Untimed > 0 {
+			facts = append(facts, humanize.Comma(file.Untimed)+" with no time")
+		}
+		if file.Misfits > 0 {
+			facts = append(facts, humanize.Comma(file.Misfits)+" kept as text")
+		}
+		fmt.Printf("%s: %s\n", printable(file.Path), strings.Join(facts, ", "))
+		for _, warning := range file.Warnings {
+			fmt.Fprintf(os.Stderr, "warning: %s: %s\n", printable(file.Path), printable(warning))
+		}
+	}
+}
+
+func counted(n int64, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return humanize.Comma(n) + " " + noun
+}
+
+func previewTo(out io.Writer) func(ingest.PreviewRecord) {
+	var path string
+	return func(r ingest.PreviewRecord) {
+		if r.Path != path {
+			path = r.Path
+			fmt.Fprintf(out, "==> %s\n", printable(path))
+		}
+		fmt.Fprintf(out, "%s  %-7s  %s  %s\n", r.Time.Format(time.RFC3339Nano), r.Severity, printable(r.Service), printable(r.Body))
+		if len(r.Attributes) > 0 {
+			pairs := make([]string, len(r.Attributes))
+			for i, attribute := range r.Attributes {
+				pairs[i] = attribute[0] + "=" + strconv.Quote(attribute[1])
+			}
+			fmt.Fprintf(out, "    %s\n", printable(strings.Join(pairs, " ")))
+		}
+	}
+}
+
+// progress is a bar on standard error that appears with its first update.
+type progress struct {
+	mutex   sync.Mutex // an interrupt ends the ingest while a read may still be under way
+	bar     *progressbar.ProgressBar
+	cleared bool
+}
+
+func (p *progress) update(done, total int64) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if p.cleared || total == 0 {
+		return
+	}
+	if p.bar == nil {
+		p.bar = progressbar.NewOptions64(total,
+			progressbar.OptionSetWriter(os.Stderr), progressbar.OptionShowBytes(true), progressbar.OptionShowCount(),
+			progressbar.OptionFullWidth(), progressbar.OptionThrottle(100*time.Millisecond),
+			progressbar.OptionClearOnFinish(), progressbar.OptionSetSpinnerChangeInterval(0))
+	}
+	_ = p.bar.Set64(done) // a bar that cannot be drawn is no reason to stop
+}
+
+func (p *progress) clear() {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if p.cleared = true; p.bar != nil {
+		_ = p.bar.Clear()
+	}
+}

@@ -1,0 +1,124 @@
+package ingest
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/winnow-logs/winnow/engine/ingest/internal/decode"
+	"github.com/winnow-logs/winnow/engine/ingest/internal/stamp"
+)
+
+// The limits on the length of a line, in bytes.
+const (
+	defaultMaxLine = 16 << 20
+	largestMaxLine = 256 << 20
+)
+
+// FileOptions say how to read log files. The zero value suits most. Each is the
+// flag of `winnow ingest` with the same name, and messages call it so.
+type FileOptions struct {
+	Service string // of records that name none; by default, taken from the file's name
+	Format  string // text, json, logfmt, docker, cri or otlp; by default, told by content
+
+	Timezone   string // of times that name none: an IANA name, an offset or Local; by default UTC
+	Year       int    // of the first date that has none; by default the latest not in the future
+	TimeLayout string // for strftime, or as Go's reference time
+
+	// Each of these replaces the usual names of its field.
+	TimeField, MessageField, LevelField, ServiceField string
+
+	Parse          string // a regular expression whose named groups are lifted from each message
+	Multiline      bool   // join stack traces to their first line
+	MultilineStart string // a regular expression for the lines that begin a record; implies Multiline
+	MaxLine        int    // in bytes; by default 16 MiB
+	Again          bool   // read files from their start, even if they were ingested before
+
+	Stdin    io.Reader               // what "-" reads; by default os.Stdin
+	Progress func(done, total int64) // is told the bytes read; total is -1 when unknown
+}
+
+// Check reports the first option that makes no sense.
+func (o FileOptions) Check() error {
+	_, err := o.compile()
+	return err
+}
+
+// fileSettings are FileOptions, checked and ready to use.
+type fileSettings struct {
+	decode  decode.Options
+	maxLine int
+}
+
+func (o FileOptions) compile() (fileSettings, error) {
+	d := decode.Options{
+		Format:    cmp.Or(decode.Format(strings.ToLower(o.Format)), decode.Auto),
+		Service:   o.Service,
+		TimeField: o.TimeField, MessageField: o.MessageField, LevelField: o.LevelField, ServiceField: o.ServiceField,
+		Multiline: o.Multiline || o.MultilineStart != "",
+	}
+	var err error
+	switch {
+	case !slices.Contains(decode.Formats, d.Format):
+		return fileSettings{}, fmt.Errorf("--format: %q is not one of %v", o.Format, decode.Formats)
+	case o.MaxLine < 0 || o.MaxLine > largestMaxLine:
+		return fileSettings{}, errors.New("--max-line: the most is 256MiB")
+	}
+	if d.Times, err = o.timeParser(); err != nil {
+		return fileSettings{}, err
+	}
+	if o.MultilineStart != "" {
+		if d.EntryStart, err = regexp.Compile(o.MultilineStart); err != nil {
+			return fileSettings{}, fmt.Errorf("--multiline-start: %w", err)
+		}
+	}
+	if o.Parse != "" {
+		if d.Parse, err = regexp.Compile(o.Parse); err != nil {
+			return fileSettings{}, fmt.Errorf("--parse: %w", err)
+		}
+		if strings.Join(d.Parse.SubexpNames(), "") == "" {
+			return fileSettings{}, errors.New(`--parse: the expression has no named group, such as (?<user>\w+)`)
+		}
+	}
+	return fileSettings{decode: d, maxLine: cmp.Or(o.MaxLine, defaultMaxLine)}, nil
+}
+
+func (o FileOptions) timeParser() (times stamp.Parser, err error) {
+	if times.Year = o.Year; o.Year != 0 && (o.Year < 1970 || o.Year > 2261) {
+		return times, fmt.Errorf("--year: %d is not from 1970 to 2261", o.Year)
+	}
+	if o.TimeLayout != "" {
+		if times.Layout, err = stamp.NewLayout(o.TimeLayout); err != nil {
+			return times, fmt.Errorf("--time-layout: %w", err)
+		}
+	}
+	if o.Timezone != "" {
+		times.Zone, err = parseTimezone(o.Timezone)
+	}
+	return times, err
+}
+
+func parseTimezone(name string) (*time.Location, error) {
+	switch strings.ToLower(name) {
+	case "local":
+		return time.Local, nil
+	case "utc":
+		return time.UTC, nil
+	}
+	for _, layout := range []string{"Z07:00", "Z0700", "Z07"} {
+		if t, err := time.Parse(layout, name); err == nil {
+			_, offset := t.Zone()
+			return time.FixedZone(name, offset), nil
+		}
+	}
+	zone, err := time.LoadLocation(name)
+	if err != nil {
+		return nil, fmt.Errorf("--timezone: %q is not a name like Europe/Berlin, an offset like +01:00, or Local", name)
+	}
+	return zone, nil
+}

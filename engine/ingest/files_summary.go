@@ -1,0 +1,117 @@
+package ingest
+
+import (
+	"fmt"
+	"regexp"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/winnow-logs/winnow/engine/ingest/internal/decode"
+)
+
+// Summary is what an ingest did.
+type Summary struct {
+	Files     []FileSummary
+	Records   int64 // added to the lake
+	Templated int64 // those of them stored as a template and parameters
+}
+
+// FileSummary is what one file held. Its strings may have any bytes.
+type FileSummary struct {
+	Path     string
+	Format   string
+	Records  int64
+	Skipped  int64 // lines that were ingested before
+	Untimed  int64 // records that took the time of the line before, or else of ingest
+	Misfits  int64 // lines that did not fit the format, and were kept as text
+	Warnings []string
+}
+
+func (r *fileReader) summary() FileSummary {
+	tally := r.decoder.Tally()
+	return FileSummary{
+		Path: r.name, Format: string(r.decoder.Format()), Records: tally.Records, Skipped: r.linesSkipped,
+		Untimed: tally.Untimed, Misfits: tally.Misfits.Count, Warnings: r.warnings(),
+	}
+}
+
+// oddity is one thing that may be wrong with lines, and what a user can do about it.
+type oddity struct {
+	decode.Oddity
+	what, remedy string
+}
+
+func (o oddity) String() string {
+	lines := "1 line"
+	if o.Count > 1 {
+		lines = humanize.Comma(o.Count) + " lines"
+	}
+	return fmt.Sprintf("%s %s (line %d: %q)%s", lines, o.what, o.Line, o.Example, o.remedy)
+}
+
+func (r *fileReader) oddities() []oddity {
+	t := r.decoder.Tally()
+	oddities := []oddity{
+		{t.Misfits, "did not fit the " + string(r.decoder.Format()) + " format, kept as text", ""},
+		{t.StrayJSON, "of JSON among plain text, kept as text", "; --format json reads the fields"},
+		{t.Unmatched, "did not match --parse, kept as text", ""},
+		{t.AmbiguousDate, "had an ambiguous date, left unread", "; settle it with " + layoutsFor(t.AmbiguousDate.Example)},
+		{t.AmbiguousZone, "had an ambiguous time zone, so the time was left unread", "; settle it with --timezone"},
+		{t.OutOfRange, "had a time outside the years 1678 to 2261, left unread", ""},
+	}
+	if t.Untimed > 0 {
+		oddities = append(oddities, oddity{t.UnreadTime, "had a time field in no known spelling", "; see --time-layout and --time-field"})
+	}
+	return oddities
+}
+
+func (r *fileReader) warnings() []string {
+	var warnings []string
+	if r.rewritten {
+		warnings = append(warnings, "it no longer starts with what was ingested from this path before, so it was read as a new file")
+	}
+	if r.text.EndsInCR {
+		warnings = append(warnings, "it has no line feeds, so carriage returns were taken as line ends")
+	}
+	for _, o := range r.oddities() {
+		if o.Count > 0 {
+			warnings = append(warnings, o.String())
+		}
+	}
+	t := r.decoder.Tally()
+	explained := t.AmbiguousDate.Count+t.AmbiguousZone.Count+t.OutOfRange.Count+t.UnreadTime.Count > 0
+	if t.Records > 0 && r.decoder.LastTime() == 0 && !explained {
+		warnings = append(warnings, "no time was found, so every line has the time of ingest; if they have times, see --time-layout and --time-field")
+	}
+	return warnings
+}
+
+var numericDate = regexp.MustCompile(`^\d+(\D)\d+\D(\d+)(\D*)(\d+:\d+(:\d+)?)?[.,\d]*( ?[AaPp][Mm])?( ?(Z|[-+]\d))?`)
+
+// layoutsFor spells out the flags that would settle an ambiguous date.
+func layoutsFor(example string) string {
+	parts := numericDate.FindStringSubmatch(example)
+	if parts == nil {
+		return "--time-layout"
+	}
+	separator, clock := parts[1], parts[3]
+	if parts[4] != "" {
+		clock += "%H:%M"
+	}
+	if parts[5] != "" {
+		clock += ":%S"
+	}
+	if meridiem := parts[6]; meridiem != "" {
+		clock += meridiem[:len(meridiem)-len("PM")] + "%p"
+	}
+	if zone := parts[7]; zone != "" {
+		clock += zone[:len(zone)-len(parts[8])] + "%z"
+	}
+	layout := func(first, second, third string) string {
+		return "'" + first + separator + second + separator + third + clock + "'"
+	}
+	if len(parts[2]) == 4 {
+		return "--time-layout " + layout("%d", "%m", "%Y") + " or " + layout("%m", "%d", "%Y")
+	}
+	return "--time-layout " + layout("%y", "%m", "%d") + ", " + layout("%d", "%m", "%y") + " or " + layout("%m", "%d", "%y")
+}

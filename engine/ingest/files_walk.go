@@ -1,0 +1,208 @@
+package ingest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+
+	"github.com/winnow-logs/winnow/engine/ingest/internal/source"
+	"github.com/winnow-logs/winnow/engine/internal/record"
+)
+
+// blocksAhead is how far reading may lead writing.
+const blocksAhead = 4
+
+// fileChunk is some records of a file, and the state of that file after them.
+type fileChunk struct {
+	file     int // its place among the paths
+	records  []record.Record
+	bytes    int             // of the text that they keep in memory
+	position source.Position // has no key when there is nothing to store
+	summary  FileSummary
+	err      error // ended the file
+}
+
+// fileWalk reads a list of files from end to end.
+type fileWalk struct {
+	paths    []string
+	options  FileOptions
+	settings fileSettings
+	ledger   source.Ledger
+
+	bytesRead, bytesTotal int64
+}
+
+// newFileWalk expands patterns. A name that stands for no file is refused before anything is read.
+func newFileWalk(patterns []string, options FileOptions) (*fileWalk, error) {
+	settings, err := options.compile()
+	if err != nil {
+		return nil, err
+	}
+	w := &fileWalk{options: options, settings: settings, ledger: source.Ledger{}}
+	seen := map[string]bool{}
+	for _, pattern := range patterns {
+		paths, err := expandPattern(pattern)
+		if err != nil {
+			return nil, err
+		}
+		for _, path := range paths {
+			if real := source.RealPath(path); !seen[real] {
+				seen[real] = true
+				w.add(path)
+			}
+		}
+	}
+	return w, nil
+}
+
+func expandPattern(pattern string) ([]string, error) {
+	if pattern == source.Stdin {
+		return []string{pattern}, nil
+	}
+	paths, err := source.Glob(pattern)
+	switch {
+	case err != nil, len(paths) > 0:
+		return paths, err
+	case source.IsPattern(pattern):
+		return nil, fmt.Errorf("no file matches %s", pattern)
+	default:
+		return nil, fmt.Errorf("%s: %w", pattern, fs.ErrNotExist)
+	}
+}
+
+func (w *fileWalk) add(path string) {
+	w.paths = append(w.paths, path)
+	if info, err := os.Stat(path); err != nil || path == source.Stdin || !info.Mode().IsRegular() {
+		w.bytesTotal = -1
+	} else if w.bytesTotal >= 0 {
+		w.bytesTotal += info.Size()
+	}
+}
+
+// start reads on a goroutine of its own until ctx ends. A file that fails does
+// not stop the others. Slices sent back on spare are filled again.
+func (w *fileWalk) start(ctx context.Context, spare <-chan []record.Record) <-chan fileChunk {
+	chunks := make(chan fileChunk, blocksAhead)
+	go func() {
+		defer close(chunks)
+		for file, path := range w.paths {
+			send := func(chunk fileChunk) bool {
+				chunk.file = file
+				select {
+				case chunks <- chunk:
+					return true
+				case <-ctx.Done():
+					return false
+				}
+			}
+			if err := w.read(path, spare, send); ctx.Err() != nil {
+				return
+			} else if err != nil {
+				if pathErr := new(fs.PathError); errors.As(err, &pathErr) {
+					err = pathErr.Err
+				}
+				send(fileChunk{err: fmt.Errorf("%s: %w", path, err)})
+			}
+		}
+	}()
+	return chunks
+}
+
+func (w *fileWalk) read(path string, spare <-chan []record.Record, send func(fileChunk) bool) error {
+	var file *os.File
+	if path != source.Stdin {
+		var err error
+		if file, err = source.Open(path); err != nil {
+			return err
+		}
+		defer file.Close()
+	}
+	reader, err := w.open(path, file)
+	for last := err != nil; !last; {
+		var chunk fileChunk
+		select {
+		case chunk.records = <-spare:
+		default:
+		}
+		chunk.records, err = reader.next(chunk.records)
+		if last = err != nil; errors.Is(err, io.EOF) {
+			chunk.records, err = reader.end(chunk.records)
+		}
+		if at := reader.position; at.Key != "" && !at.Empty() && at != w.ledger[at.Key] {
+			w.ledger[at.Key], chunk.position = at, at
+		}
+		if chunk.summary = reader.summary(); !send(chunk) {
+			break
+		}
+	}
+	return err
+}
+
+// open starts on a file where the last ingest of it stopped. A nil file is standard input.
+func (w *fileWalk) open(name string, file *os.File) (*fileReader, error) {
+	input, stream := w.options.Stdin, true
+	if file != nil {
+		info, err := file.Stat()
+		if err != nil {
+			return nil, err
+		}
+		input, stream = file, !info.Mode().IsRegular()
+	} else if input == nil {
+		input = os.Stdin
+	}
+	text, err := source.NewText(progressReader{input, w}, stream)
+	if err != nil {
+		return nil, err
+	}
+	reader := newFileReader(name, text, w.settings)
+	if stream {
+		return reader, nil
+	}
+	path := source.RealPath(name)
+	earlier, err := w.ledger.Find(file, path)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(earlier) == 0:
+		reader.position, reader.rewritten = source.NewPosition(path), w.ledger.Knows(path)
+	case w.options.Again:
+		reader.position = source.Position{Key: earlier[0].Key, Path: path}
+	default:
+		err = reader.resume(earlier[0], path)
+	}
+	return reader, err
+}
+
+type progressReader struct {
+	io.Reader
+	walk *fileWalk
+}
+
+func (r progressReader) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	if r.walk.bytesRead += int64(n); r.walk.options.Progress != nil {
+		r.walk.options.Progress(r.walk.bytesRead, r.walk.bytesTotal)
+	}
+	return n, err
+}
+
+// fileOutcome gathers the summaries and errors of chunks.
+type fileOutcome struct {
+	files    []FileSummary
+	lastFile int
+	errs     []error
+}
+
+func (o *fileOutcome) add(chunk fileChunk) {
+	switch {
+	case chunk.err != nil:
+		o.errs = append(o.errs, chunk.err)
+	case len(o.files) > 0 && chunk.file == o.lastFile:
+		o.files[len(o.files)-1] = chunk.summary
+	default:
+		o.files, o.lastFile = append(o.files, chunk.summary), chunk.file
+	}
+}

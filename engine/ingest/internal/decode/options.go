@@ -1,0 +1,64 @@
+// Package decode turns the text of a log file into records.
+//
+// It works in two steps. Framing cuts text into entries: lines, or several lines
+// that belong together. It changes no state, so text that ends in the middle of
+// an entry can be offered again when there is more. Parsing then makes one
+// record of each entry. An entry that does not fit its format is kept as text.
+package decode
+
+import (
+	"regexp"
+
+	"github.com/winnow-logs/winnow/engine/ingest/internal/stamp"
+)
+
+// Format is a way of writing logs.
+type Format string
+
+// The formats. Auto tells them apart by content.
+const (
+	Auto   Format = "auto"
+	Text   Format = "text"
+	JSON   Format = "json"
+	Logfmt Format = "logfmt"
+	Docker Format = "docker"
+	CRI    Format = "cri"
+	OTLP   Format = "otlp"
+)
+
+// Formats lists every format.
+var Formats = []Format{Auto, Text, JSON, Logfmt, Docker, CRI, OTLP}
+
+// Options say how to read one file.
+type Options struct {
+	Format  Format
+	Service string // of records that name none
+	Times   stamp.Parser
+
+	// Each of these, when set, replaces the usual names of its field.
+	TimeField, MessageField, LevelField, ServiceField string
+
+	Parse      *regexp.Regexp // its named groups are lifted from each message
+	Multiline  bool           // join stack traces to their first line
+	EntryStart *regexp.Regexp // with Multiline: the lines that begin an entry
+}
+
+// Oddity counts the lines that had one thing wrong with them.
+type Oddity struct {
+	Count   int64
+	Line    int64  // the first of them, from 1
+	Example string // what was wrong there
+}
+
+// Tally is what a decoder has met so far.
+type Tally struct {
+	Records       int64
+	Untimed       int64 // records that took an earlier line's time, or the time of ingest
+	Misfits       Oddity
+	Unmatched     Oddity // by Options.Parse
+	StrayJSON     Oddity // JSON objects in a file that was taken for text
+	AmbiguousDate Oddity
+	AmbiguousZone Oddity
+	OutOfRange    Oddity
+	UnreadTime    Oddity // time fields in no known spelling
+}

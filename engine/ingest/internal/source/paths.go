@@ -1,0 +1,91 @@
+package source
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// Stdin is the name of standard input.
+const Stdin = "-"
+
+// Glob lists the files that a name or a pattern stands for, perhaps none. A
+// file that has exactly that name goes before any meaning as a pattern.
+func Glob(pattern string) ([]string, error) {
+	info, err := os.Stat(pattern)
+	switch {
+	case err == nil && info.IsDir():
+		return nil, fmt.Errorf("%s is a directory; name the files in it, as in '%s'", pattern, filepath.Join(pattern, "**", "*.log"))
+	case err == nil:
+		return []string{pattern}, nil
+	case !IsPattern(pattern) && errors.Is(err, fs.ErrNotExist):
+		return nil, nil
+	case !IsPattern(pattern):
+		return nil, err
+	}
+	paths, err := doublestar.FilepathGlob(pattern, doublestar.WithFilesOnly())
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", pattern, err)
+	}
+	slices.Sort(paths)
+	return paths, nil
+}
+
+// IsPattern reports whether name has wildcards.
+func IsPattern(name string) bool { return strings.ContainsAny(name, "*?[{") }
+
+// RealPath is the one name of a file, whatever the working directory and the links to it.
+func RealPath(path string) string {
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	return path
+}
+
+// Open opens a file without stopping its writer from renaming or removing it.
+func Open(path string) (*os.File, error) {
+	if runtime.GOOS == "windows" { // there, only a file opened through a root is shared for deletion
+		path = RealPath(path)
+		return os.OpenInRoot(filepath.Dir(path), filepath.Base(path))
+	}
+	return os.Open(path)
+}
+
+var (
+	podLog       = regexp.MustCompile(`/([^/]+)/\d+\.log[^/]*$`)
+	containerLog = regexp.MustCompile(`/[^/_]+_[^/_]+_([^/_]+)-[0-9a-f]{64}\.log$`)
+	dockerLog    = regexp.MustCompile(`/([0-9a-f]{12})[0-9a-f]{52}-json\.log[^/]*$`)
+	fileSuffixes = regexp.MustCompile(`(?i)(\.(gz|zstd?|bz2|log|txt|out|old|jsonl?|ndjson|logfmt|\d+)|[-_.]\d{4}-?\d\d-?\d\d([-_T.]?\d+)*)+$`)
+)
+
+// Service names the program that wrote a file: the container in a runtime's
+// own paths, and otherwise the file's name without what rotation adds.
+func Service(path string) string {
+	if path == Stdin {
+		return "stdin"
+	}
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	for _, known := range []*regexp.Regexp{containerLog, dockerLog, podLog} {
+		if match := known.FindStringSubmatch(filepath.ToSlash(path)); match != nil {
+			return match[1]
+		}
+	}
+	name := filepath.Base(path)
+	if short := fileSuffixes.ReplaceAllString(name, ""); short != "" {
+		return short
+	}
+	return name
+}

@@ -1,0 +1,199 @@
+package stamp
+
+import (
+	"strings"
+	"time"
+)
+
+// cursor reads the parts of one time from text. A method that fails may have
+// moved it, so callers try alternatives on copies.
+type cursor struct {
+	text string
+	at   int
+
+	year, month, day            int
+	hour, minute, second, nanos int
+	offset                      int   // seconds east of UTC
+	seconds                     int64 // since 1970, when isEpoch
+
+	hasYear, hasZone, isEpoch bool
+	eitherOrder               bool // day and month may be the other way round
+	shortDate                 bool // any of three numbers may be the year
+	vagueZone                 bool // the zone's name has several meanings
+}
+
+func isDigit(b byte) bool  { return b-'0' < 10 }
+func isLetter(b byte) bool { return (b|0x20)-'a' < 26 }
+func isSpace(b byte) bool  { return b == ' ' || b == '\t' }
+
+func (c *cursor) done() bool { return c.at == len(c.text) }
+
+func (c *cursor) peek() byte {
+	if c.done() {
+		return 0
+	}
+	return c.text[c.at]
+}
+
+func (c *cursor) skip(b byte) bool {
+	if c.done() || c.text[c.at] != b {
+		return false
+	}
+	c.at++
+	return true
+}
+
+func (c *cursor) spaces() bool {
+	start := c.at
+	for isSpace(c.peek()) {
+		c.at++
+	}
+	return c.at > start
+}
+
+// run is the text ahead for as long as its bytes are of one class.
+func (c *cursor) run(class func(byte) bool) string {
+	end := c.at
+	for end < len(c.text) && class(c.text[end]) {
+		end++
+	}
+	return c.text[c.at:end]
+}
+
+// number reads from fewest to most digits whose value is at most limit.
+func (c *cursor) number(into *int, fewest, most, limit int) bool {
+	start, n := c.at, 0
+	for c.at-start < most && isDigit(c.peek()) {
+		n = n*10 + int(c.text[c.at]-'0')
+		c.at++
+	}
+	*into = n
+	return c.at-start >= fewest && n <= limit
+}
+
+// fraction reads the digits after a decimal point, dropping those past the ninth.
+func (c *cursor) fraction() bool {
+	digits := c.run(isDigit)
+	c.at += len(digits)
+	c.nanos = 0
+	for i := range 9 {
+		c.nanos *= 10
+		if i < len(digits) {
+			c.nanos += int(digits[i] - '0')
+		}
+	}
+	return digits != ""
+}
+
+// optionalFraction reads .5 or ,500, and :5 as five milliseconds.
+func (c *cursor) optionalFraction() {
+	if c.at+1 >= len(c.text) || !isDigit(c.text[c.at+1]) {
+		return
+	}
+	switch c.text[c.at] {
+	case '.', ',':
+		c.at++
+		c.fraction()
+	case ':':
+		if try := *c; try.skip(':') && try.milliseconds() && !isDigit(try.peek()) {
+			*c = try
+		}
+	}
+}
+
+func (c *cursor) milliseconds() bool {
+	ok := c.number(&c.nanos, 1, 3, 999)
+	c.nanos *= int(time.Millisecond)
+	return ok
+}
+
+var (
+	months   = strings.Fields("january february march april may june july august september october november december")
+	weekdays = strings.Fields("monday tuesday wednesday thursday friday saturday sunday")
+)
+
+// name reads one of names, whole or cut to three letters or more, and returns its number from 1.
+func (c *cursor) name(names []string) int {
+	word := c.run(isLetter)
+	if len(word) < 3 {
+		return 0
+	}
+	for i, name := range names {
+		if word[0]|0x20 == name[0] && len(word) <= len(name) && strings.EqualFold(word, name[:len(word)]) {
+			c.at += len(word)
+			return i + 1
+		}
+	}
+	return 0
+}
+
+func (c *cursor) meridiem() bool {
+	word := c.run(isLetter)
+	afternoon := strings.EqualFold(word, "pm")
+	if c.hour > 12 || !afternoon && !strings.EqualFold(word, "am") {
+		return false
+	}
+	c.at += len(word)
+	if c.hour %= 12; afternoon {
+		c.hour += 12
+	}
+	return true
+}
+
+// zoneHours holds the names that mean one thing to nearly everyone who writes them.
+var zoneHours = map[string]int{
+	"Z": 0, "z": 0, "UTC": 0, "utc": 0, "GMT": 0, "WET": 0, "WEST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3,
+	"MSK": 3, "SGT": 8, "HKT": 8, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13,
+	"EDT": -4, "EST": -5, "CDT": -5, "MDT": -6, "MST": -7, "PDT": -7, "PST": -8,
+}
+
+// zone reads Z, +01, +0100, +01:00, CET or GMT+1.
+func (c *cursor) zone() bool {
+	word := c.run(isLetter)
+	if word == "" {
+		return c.zoneOffset(2)
+	}
+	hours, known := zoneHours[word]
+	c.at += len(word)
+	c.offset, c.hasZone = hours*3600, known
+	c.vagueZone = word == "CST" || word == "IST" || word == "BST" || word == "AST"
+	if try := *c; (word == "GMT" || word == "UTC") && try.zoneOffset(1) {
+		*c = try
+	}
+	return known || c.vagueZone
+}
+
+func (c *cursor) zoneOffset(hourDigits int) bool {
+	sign := 1
+	if c.skip('-') {
+		sign = -1
+	} else if !c.skip('+') {
+		return false
+	}
+	var hours, minutes int
+	if !c.number(&hours, hourDigits, 2, 14) {
+		return false
+	}
+	try := *c
+	if try.skip(':'); try.number(&minutes, 2, 2, 59) {
+		c.at = try.at
+	} else {
+		minutes = 0
+	}
+	c.offset, c.hasZone = sign*(hours*3600+minutes*60), true
+	return minutes%15 == 0 && !isDigit(c.peek())
+}
+
+func (c *cursor) existsIn(year int) bool {
+	if c.month < 1 || c.month > 12 || c.day < 1 {
+		return false
+	}
+	return c.day <= 28 || c.day <= time.Date(year, time.Month(c.month)+1, 0, 0, 0, 0, 0, time.UTC).Day()
+}
+
+func (c *cursor) instant(year int, zone *time.Location) time.Time {
+	if c.hasZone {
+		zone = time.UTC
+	}
+	return time.Date(year, time.Month(c.month), c.day, c.hour, c.minute, c.second-c.offset, c.nanos, zone)
+}

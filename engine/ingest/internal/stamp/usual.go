@@ -1,0 +1,216 @@
+package stamp
+
+import (
+	"math"
+	"strconv"
+	"strings"
+)
+
+// The dates that can mean only one day, by how they begin.
+var (
+	yearFirst  = []string{"%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y-%b-%d", "%Y %b %d"}
+	dayFirst   = []string{"%d/%b/%Y", "%d %b %Y", "%d-%b-%Y", "%d-%b-%y", "%d %b %y"}
+	monthFirst = []string{"%b %d, %Y", "%b %d %Y", "%b %d"}
+)
+
+// usual reads any of the spellings that need no layout. A date alone counts
+// only when it is a whole field.
+func (c *cursor) usual(field bool) bool {
+	weekday := false
+	if isLetter(c.peek()) {
+		if c.klog() {
+			return true
+		}
+		if weekday = c.name(weekdays) != 0; weekday {
+			c.skip(',')
+			c.spaces()
+		}
+	}
+	digits := len(c.run(isDigit))
+	var ok bool
+	switch digits {
+	case 0:
+		ok = c.oneOf(monthFirst)
+	case 1, 2:
+		if c.logcat() {
+			return true
+		}
+		ok = c.oneOf(dayFirst) || c.numericDate()
+	case 4:
+		ok = c.oneOf(yearFirst)
+	case 8, 14:
+		ok = c.layout("%Y%m%d") && c.year >= 1970 && c.year < 2200
+	}
+	if !ok {
+		return false
+	}
+	if field && c.done() {
+		return c.hasYear && digits < 8
+	}
+	if !c.clock(digits >= 8) {
+		return false
+	}
+	c.afterClock(weekday)
+	return true
+}
+
+func (c *cursor) oneOf(layouts []string) bool {
+	for _, layout := range layouts {
+		if try := *c; try.layout(layout) && !isDigit(try.peek()) {
+			*c = try
+			return true
+		}
+	}
+	return false
+}
+
+// klog reads I0105 10:00:00.123456.
+func (c *cursor) klog() bool {
+	if strings.IndexByte("IWEF", c.peek()) < 0 {
+		return false
+	}
+	try := *c
+	try.at++
+	if len(try.run(isDigit)) != 4 || !try.layout("%m%d %H:%M:%S") {
+		return false
+	}
+	*c = try
+	return true
+}
+
+// logcat reads Android's 03-17 16:13:38.811, whose month always comes first.
+func (c *cursor) logcat() bool {
+	try := *c
+	if c.at > 0 || !try.layout("%m-%d %H:%M:%S.%f") || try.at < len("01-02 15:04:05.000") {
+		return false
+	}
+	*c = try
+	return true
+}
+
+// numericDate reads 01/02/2024 or 17/06/09, and notes what is left open.
+func (c *cursor) numericDate() bool {
+	if !c.number(&c.month, 1, 2, 99) {
+		return false
+	}
+	separator := c.peek()
+	if strings.IndexByte("/-.", separator) < 0 || !c.skip(separator) || !c.number(&c.day, 1, 2, 31) || !c.skip(separator) {
+		return false
+	}
+	switch c.hasYear = true; len(c.run(isDigit)) {
+	case 4:
+		c.eitherOrder = true
+		return min(c.month, c.day) <= 12 && c.month <= 31 && c.number(&c.year, 4, 4, 9999)
+	case 2:
+		c.shortDate = true
+		return c.shortYear()
+	default:
+		return false
+	}
+}
+
+// clock reads the time of day and whatever joins it to the date.
+func (c *cursor) clock(compactDate bool) bool {
+	c.spaces()
+	joint := c.peek()
+	if strings.IndexByte("Tt_-:,@", joint) >= 0 {
+		c.at++
+		c.spaces()
+	}
+	if len(c.run(isDigit)) == 6 {
+		return (compactDate || joint == 'T') && c.layout("%H%M%S")
+	}
+	if !c.number(&c.hour, 1, 2, 23) {
+		return false
+	}
+	if c.peek() != ':' {
+		return c.layout(".%M.%S") && !isDigit(c.peek())
+	}
+	if !c.layout(":%M") {
+		return false
+	}
+	if try := *c; try.layout(":%S") {
+		*c = try
+	} else if c.peek() == ':' && c.at+1 < len(c.text) && isDigit(c.text[c.at+1]) {
+		return false
+	}
+	return !isDigit(c.peek())
+}
+
+// afterClock reads what may follow the time of day: PM, a zone, and the year of ctime.
+func (c *cursor) afterClock(weekday bool) {
+	try := *c
+	if !try.skip(' ') && strings.HasPrefix(c.text[c.at:], "\u202f") { // Java puts a narrow space before PM
+		try.at += len("\u202f")
+	}
+	if try.meridiem() && try.endsWord() {
+		*c = try
+	}
+	c.optionalZone()
+	if try = *c; weekday && !c.hasYear && try.layout(" %Y") && try.endsWord() {
+		*c = try
+	}
+}
+
+func (c *cursor) optionalZone() {
+	try := *c
+	spaced := try.skip(' ')
+	start := try.at
+	if !try.zone() || !try.endsWord() {
+		return
+	}
+	zone, rest := try.text[start:try.at], try.text[try.at:]
+	if spaced && len(zone) <= len("+01") && (len(zone) == 1 || !isLetter(zone[0])) && rest != "" && !strings.HasPrefix(rest, " [") {
+		return // "-10 degrees" is the message; PostgreSQL's "+03 [pid]" is not
+	}
+	*c = try
+	if try.skip(' ') && !isLetter(zone[0]) { // Go prints +0100 CET
+		if name := try.run(isLetter); len(name) >= 3 && try.at+len(name) == len(try.text) {
+			c.at = len(c.text)
+		}
+	}
+}
+
+func (c *cursor) endsWord() bool { return !isDigit(c.peek()) && !isLetter(c.peek()) }
+
+// epoch reads seconds, milliseconds, microseconds or nanoseconds since 1970,
+// told apart by size. A number too small for 1973 is a duration or a count.
+func (c *cursor) epoch() bool {
+	number := c.run(func(b byte) bool { return isDigit(b) || b == '.' || b == '+' || b|0x20 == 'e' })
+	if strings.ContainsAny(number, "eE") {
+		if f, err := strconv.ParseFloat(number, 64); err == nil {
+			plain := cursor{text: strconv.FormatFloat(f, 'f', -1, 64)}
+			ok := plain.epoch()
+			c.at += len(number)
+			c.seconds, c.nanos, c.isEpoch = plain.seconds, plain.nanos, true
+			return ok
+		}
+	}
+	digits := c.run(isDigit)
+	if len(digits) < 9 || digits[0] == '0' {
+		return false
+	}
+	c.at += len(digits)
+	c.isEpoch = true
+	if try := *c; try.skip('.') && try.fraction() {
+		*c = try
+	}
+	whole, err := strconv.ParseInt(digits, 10, 64)
+	if err != nil {
+		c.seconds = math.MaxInt64 / 2
+		return true
+	}
+	perSecond := int64(1)
+	for perSecond < 1e9 && whole/perSecond >= 1e11 {
+		perSecond *= 1000
+	}
+	c.seconds = whole / perSecond
+	c.nanos = int((whole%perSecond*1e9 + int64(c.nanos)) / perSecond)
+	return true
+}
+
+// recentEpoch is epoch for running text, where a long number is more often an
+// id: it takes only whole units from 2001 to 2038.
+func (c *cursor) recentEpoch() bool {
+	return len(c.run(isDigit))%3 == 1 && c.epoch() && c.endsWord() && c.seconds >= 1e9 && c.seconds <= math.MaxInt32
+}

@@ -31,8 +31,10 @@ type Aggregator struct {
 	rows     []int64       // by group
 	measures []accumulator // nil for those that rows answers
 
-	terms []term // of the batch in hand
-	key   []byte
+	// Of the batch in hand. They are cleared after it, as an aggregator outlives its memory.
+	terms    []term
+	argument result
+	key      []byte
 }
 
 // NewAggregator returns an aggregator that has seen no rows. Close it.
@@ -54,6 +56,10 @@ func (g *Aggregator) Add(ev *Evaluator, b *Batch) error {
 		return err
 	}
 	defer ev.release(ev.arena.Mark())
+	defer func() {
+		clear(g.terms)
+		g.terms, g.argument = g.terms[:0], result{}
+	}()
 	groups, err := g.assign(ev, rows)
 	if err != nil {
 		return err
@@ -63,12 +69,12 @@ func (g *Aggregator) Add(ev *Evaluator, b *Batch) error {
 			continue
 		}
 		mark := ev.arena.Mark()
-		x, err := ev.checked(ev.compile(g.plan.Measures[i].Arg), rows)
+		g.argument, err = ev.checked(ev.compile(g.plan.Measures[i].Arg), rows)
 		if err == nil {
 			err = measure.extend(&g.ledger, len(g.keys))
 		}
-		if err == nil && x.Type != vec.Null {
-			err = measure.add(&g.ledger, groups, rows, &x)
+		if err == nil && g.argument.Type != vec.Null {
+			err = measure.add(&g.ledger, groups, rows, &g.argument)
 		}
 		if err != nil {
 			return err

@@ -28,10 +28,6 @@ func (t *term) value(digit int) vec.Value {
 
 // assign counts the rows into their groups. It returns each row's group if a measure needs that.
 func (g *Aggregator) assign(ev *Evaluator, rows vec.Selection) ([]int32, error) {
-	defer func() {
-		clear(g.terms) // an aggregator outlives the batch's memory
-		g.terms = g.terms[:0]
-	}()
 	cells, limit := 1, max(256, 2*len(rows))
 	for _, e := range g.plan.Groups {
 		t, err := ev.term(ev.compile(e), rows)
@@ -84,7 +80,7 @@ type grid struct {
 	stride, base int
 }
 
-func (c grid) cell(i int) int { return int(c.low[i]) + int(c.high[i])*c.stride - c.base }
+func (c *grid) cell(i int) int { return int(c.low[i]) + int(c.high[i])*c.stride - c.base }
 
 // grid folds all terms but the last into one digit. Up to two terms cost nothing.
 func (g *Aggregator) grid(arena *vec.Arena, size int) (grid, error) {
@@ -118,7 +114,7 @@ func (g *Aggregator) grid(arena *vec.Arena, size int) (grid, error) {
 // tally counts the rows of each cell. Neighbouring rows tend to share a cell,
 // and one counter would make each wait for the last, so where there is room they
 // take turns among four.
-func (c grid) tally(arena *vec.Arena, cells int) ([]int32, error) {
+func (c *grid) tally(arena *vec.Arena, cells int) ([]int32, error) {
 	const lanes = 4
 	size, lane := len(c.low), 0
 	if cells*lanes*lanes <= size {
@@ -129,14 +125,8 @@ func (c grid) tally(arena *vec.Arena, cells int) ([]int32, error) {
 		return nil, err
 	}
 	clear(counts)
-	low, high, stride, base := c.low, c.high, c.stride, c.base
-	for ; len(low) >= lanes && len(high) >= lanes; low, high = low[lanes:], high[lanes:] {
-		counts[int(low[0])+int(high[0])*stride-base]++
-		counts[int(low[1])+int(high[1])*stride-base+lane]++
-		counts[int(low[2])+int(high[2])*stride-base+2*lane]++
-		counts[int(low[3])+int(high[3])*stride-base+3*lane]++
-	}
-	for i := size - len(low); i < size; i++ {
+	countInLanes(counts, c.low, c.high, c.stride, c.base, lane)
+	for i := size - size%lanes; i < size; i++ {
 		counts[c.cell(i)]++
 	}
 	for i, count := range counts[cells:] {
@@ -145,6 +135,18 @@ func (c grid) tally(arena *vec.Arena, cells int) ([]int32, error) {
 		}
 	}
 	return counts[:cells], nil
+}
+
+// countInLanes stands alone so that all it needs stays in registers.
+func countInLanes(counts, low, high []int32, stride, base, lane int) {
+	high = high[:len(low)]
+	for i := 0; i < len(low)-3; i += 4 {
+		l, h := low[i:i+4:i+4], high[i:i+4:i+4]
+		counts[int(l[0])+int(h[0])*stride-base]++
+		counts[int(l[1])+int(h[1])*stride-base+lane]++
+		counts[int(l[2])+int(h[2])*stride-base+lane*2]++
+		counts[int(l[3])+int(h[3])*stride-base+lane+lane*2]++
+	}
 }
 
 func (g *Aggregator) assignByCell(arena *vec.Arena, size, cells int) ([]int32, error) {
@@ -271,12 +273,16 @@ func (ev *Evaluator) steppedTerm(x *result, step int64) (term, error) {
 
 // fillRun gives one digit to the leading values that lie in one step, and counts them.
 func fillRun(digits []int32, values []int64, digit int32, start, step int64) int {
-	digits = digits[:len(values)]
-	for i, value := range values {
-		if uint64(value-start) >= uint64(step) {
-			return i
+	inside := func(value int64) bool { return uint64(value-start) < uint64(step) }
+	count := 0
+	for ; count+4 <= len(values); count += 4 {
+		if v := (*[4]int64)(values[count:]); !inside(v[0]) || !inside(v[1]) || !inside(v[2]) || !inside(v[3]) {
+			break
 		}
-		digits[i] = digit
+		*(*[4]int32)(digits[count:]) = [4]int32{digit, digit, digit, digit}
 	}
-	return len(values)
+	for ; count < len(values) && inside(values[count]); count++ {
+		digits[count] = digit
+	}
+	return count
 }

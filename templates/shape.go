@@ -11,6 +11,19 @@ func (s *ByteSet) Add(c byte) {
 	s[c>>6] |= 1 << (c & 63)
 }
 
+// AddAll puts each byte of text in the set.
+func (s *ByteSet) AddAll(text string) {
+	var seen [256]bool
+	for i := range len(text) {
+		seen[text[i]] = true
+	}
+	for c, occurs := range seen {
+		if occurs {
+			s.Add(byte(c))
+		}
+	}
+}
+
 // Has reports whether c may be in the set.
 func (s ByteSet) Has(c byte) bool {
 	c = min(c, 0x7f)
@@ -21,6 +34,14 @@ func (s ByteSet) Has(c byte) bool {
 type Values struct {
 	Bytes          ByteSet
 	MinLen, MaxLen int32
+}
+
+// Union bounds the rows of both.
+func (v Values) Union(other Values) Values {
+	return Values{
+		Bytes:  ByteSet{v.Bytes[0] | other.Bytes[0], v.Bytes[1] | other.Bytes[1]},
+		MinLen: min(v.MinLen, other.MinLen), MaxLen: max(v.MaxLen, other.MaxLen),
+	}
 }
 
 // AnyValue is what is known of a slot that has no summary.

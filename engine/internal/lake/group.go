@@ -3,6 +3,7 @@ package lake
 import (
 	"context"
 
+	"github.com/winnow-logs/winnow/engine/internal/grams"
 	"github.com/winnow-logs/winnow/engine/internal/record"
 	"github.com/winnow-logs/winnow/engine/internal/vec"
 	"github.com/winnow-logs/winnow/templates"
@@ -100,4 +101,18 @@ type Reader interface {
 	Rows(rows vec.Selection, bodiesOnly bool, visit func(*Row) error) error
 	// Close gives back what the reader reserved. It can be called again.
 	Close()
+}
+
+// Indexed is a Group that has a filter of its rows' variable words.
+type Indexed interface {
+	Words(ctx context.Context, meter *Meter) (grams.Filter, error)
+}
+
+// Streamer is a Reader that can pass text along without building a vector.
+// The bytes are valid only during the call to visit, and rows is never nil.
+type Streamer interface {
+	// EachBody passes over rows whose body is absent.
+	EachBody(rows vec.Selection, visit func(row uint16, body []byte)) error
+	// EachValue is to Reader.Slot what EachBody is to the body's column.
+	EachValue(position int, rows vec.Selection, visit func(row uint16, value []byte)) error
 }

@@ -1,5 +1,10 @@
 package vec
 
+import (
+	"iter"
+	"slices"
+)
+
 // Builder fills a flat vector entry by entry, in any order, from an arena.
 // It suits columns that have no faster way to be made.
 type Builder struct {
@@ -55,6 +60,39 @@ func (b *Builder) Set(i int, value Value) error {
 		v.Ints[i] = value.Int()
 	}
 	return nil
+}
+
+// Reserve makes room for that many more bytes of strings.
+func (b *Builder) Reserve(bytes int) (err error) {
+	b.vector.Data, err = Grow(b.arena, b.vector.Data, bytes)
+	return err
+}
+
+// Flat builds a vector from entries and their values. Those left out are NULL.
+func Flat(arena *Arena, kind Type, entries int, values iter.Seq2[int, Value]) (*Vector, error) {
+	b, err := NewBuilder(arena, kind, entries)
+	if err != nil {
+		return nil, err
+	}
+	for i, value := range values {
+		if err := b.Set(i, value); err != nil {
+			return nil, err
+		}
+	}
+	return b.Vector(), nil
+}
+
+// Repeat builds a constant vector.
+func Repeat(arena *Arena, value Value, rows int) (*Vector, error) {
+	if value.Type == Null {
+		return &Vector{Len: rows}, nil
+	}
+	v, err := Flat(arena, value.Type, 1, slices.All([]Value{value}))
+	if err != nil {
+		return nil, err
+	}
+	v.Len, v.Constant, v.Nulls = rows, true, nil
+	return v, nil
 }
 
 func (b *Builder) prepare(kind Type) (err error) {

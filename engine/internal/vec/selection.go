@@ -1,6 +1,9 @@
 package vec
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // MaxRows is the most rows in a batch, so that a row number fits 16 bits.
 const MaxRows = 1 << 16
@@ -23,6 +26,20 @@ func (s Selection) Rows(batchLen int) Selection {
 		return everyRow[:batchLen:batchLen]
 	}
 	return s
+}
+
+// Before counts the listed rows that come before one.
+func (s Selection) Before(row int) int {
+	if len(s) == 0 || row <= int(s[0]) {
+		return 0
+	}
+	// Rows ascend by at least one, so this bound is the answer where they have no gaps.
+	most := min(len(s), row-int(s[0]))
+	if int(s[most-1]) < row {
+		return most
+	}
+	count, _ := slices.BinarySearch(s[:most], uint16(row))
+	return count
 }
 
 // Range selects rows start to end-1. Callers must not change the result.

@@ -1,0 +1,66 @@
+package lake
+
+import (
+	"iter"
+	"sort"
+
+	"github.com/winnow-logs/winnow/engine/internal/record"
+	"github.com/winnow-logs/winnow/engine/internal/vec"
+)
+
+func (s *Summary) runNumber(row int) int {
+	return sort.Search(len(s.Runs), func(i int) bool { return int(s.Runs[i].End) > row })
+}
+
+// RunAt returns the run that holds a row of a Sorted group.
+func (s *Summary) RunAt(row int) *Run { return &s.Runs[s.runNumber(row)] }
+
+// Split yields the number of each run of a Sorted group that has selected rows, with those rows.
+func (s *Summary) Split(rows vec.Selection) iter.Seq2[int, vec.Selection] {
+	return func(yield func(int, vec.Selection) bool) {
+		rows := rows.Rows(int(s.Runs[len(s.Runs)-1].End))
+		for number := 0; len(rows) > 0; number++ {
+			if s.Runs[number].End <= int32(rows[0]) {
+				number = s.runNumber(int(rows[0]))
+			}
+			count := rows.Before(int(s.Runs[number].End))
+			if !yield(number, rows[:count]) {
+				return
+			}
+			rows = rows[count:]
+		}
+	}
+}
+
+// Value returns a field that is the same for all of a run's rows, if the summary knows it.
+func (s *Summary) Value(run *Run, field record.FieldKind) (value vec.Value, known bool) {
+	switch field {
+	case record.FieldSeverity:
+		return vec.IntValue(int64(run.Severity)), run.Severity != Unknown
+	case record.FieldService:
+		if run.Service == Unknown || s.Services[run.Service] == "" {
+			return vec.Value{}, run.Service != Unknown
+		}
+		return vec.StringValue(s.Services[run.Service]), true
+	}
+	shape := &s.Shapes[run.Shape]
+	unmined := shape.Kind == record.StringBody && shape.Template == nil
+	switch field {
+	case record.FieldTemplateID:
+		return vec.IntValue(int64(shape.Key.ID)), true
+	case record.FieldTemplateVersion:
+		return vec.IntValue(int64(shape.Key.Version)), true
+	case record.FieldBodyKind:
+		return vec.IntValue(int64(shape.Kind)), true
+	// Only a native file, which is Sorted, derives these two from the shape.
+	case record.FieldLossy:
+		return vec.BoolValue(unmined), s.Sorted
+	case record.FieldConfidence:
+		if unmined || shape.Kind == record.AbsentBody {
+			return vec.FloatValue(0), s.Sorted
+		}
+		return vec.FloatValue(1), s.Sorted
+	default:
+		return vec.Value{}, false
+	}
+}

@@ -1,0 +1,131 @@
+package layout
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/winnow-logs/winnow/engine/internal/pq"
+	"github.com/winnow-logs/winnow/engine/internal/record"
+	"github.com/winnow-logs/winnow/engine/internal/vec"
+)
+
+const (
+	// A key gets columns when it is among a group's commonest, and not too rare.
+	maxPromotedKeys = 48
+	rarestPromoted  = 1024 // one row in this many
+	maxListedKeys   = 256
+)
+
+// restKeys lists the keys that a group holds only in its JSON columns.
+type restKeys struct {
+	fields  []record.Field
+	partial bool // there are more
+}
+
+type attributeKey struct {
+	field    record.Field
+	rows     int
+	lastRow  int // so that the first of two equal keys wins
+	promoted bool
+	typed    [vec.String + 1]*dictionary
+}
+
+// keyTable finds a key by its place in the previous row before it tries the map.
+type keyTable struct {
+	kind    record.FieldKind
+	byName  map[string]*attributeKey
+	all     []*attributeKey
+	byPlace []*attributeKey
+}
+
+func (t *keyTable) find(place int, name string) *attributeKey {
+	if place == len(t.byPlace) {
+		t.byPlace = append(t.byPlace, nil)
+	} else if key := t.byPlace[place]; key.field.Key == name {
+		return key
+	}
+	key := t.byName[name]
+	if key == nil {
+		key = &attributeKey{field: record.Field{Kind: t.kind, Key: name}, lastRow: -1}
+		t.byName[name] = key
+		t.all = append(t.all, key)
+	}
+	t.byPlace[place] = key
+	return key
+}
+
+func (e *groupEncoder) addAttributes(kind record.FieldKind, attributesOf func(*Row) []record.Attribute) {
+	keys := keyTable{kind: kind, byName: map[string]*attributeKey{}}
+	for _, row := range e.sorted {
+		for place, attribute := range attributesOf(row) {
+			keys.find(place, attribute.Key).rows++
+		}
+	}
+	e.promote(keys.all)
+
+	var rest *dictionary
+	var object []byte
+	for i, row := range e.sorted {
+		object = object[:0]
+		for place, attribute := range attributesOf(row) {
+			key, value := keys.find(place, attribute.Key), attribute.Value
+			if key.lastRow == i || value.Type == vec.Null {
+				continue
+			}
+			key.lastRow = i
+			if !key.promoted {
+				object = appendMember(object, attribute)
+				e.addExact(key.field, value)
+				continue
+			}
+			if key.typed[value.Type] == nil {
+				key.typed[value.Type] = newDictionary(attributeColumn(key.field, value.Type), e.rows)
+			}
+			d := key.typed[value.Type]
+			d.codes[i] = d.code(value)
+		}
+		if len(object) > 0 {
+			if rest == nil {
+				rest = newDictionary(fixed(restColumn(kind), pq.Strings), e.rows)
+			}
+			rest.codes[i] = rest.code(vec.StringValue(string(object)))
+		}
+	}
+
+	for _, key := range keys.all {
+		for _, d := range key.typed {
+			if d == nil {
+				continue
+			}
+			e.addDictionary(d, d.cutPages(e.runs, e.pageBytes))
+			for _, entry := range d.entries {
+				e.addExact(key.field, entry)
+			}
+		}
+	}
+	if rest != nil {
+		e.addDictionary(rest, rest.cutPages(e.runs, e.pageBytes))
+	}
+}
+
+func (e *groupEncoder) promote(keys []*attributeKey) {
+	slices.SortFunc(keys, func(a, b *attributeKey) int {
+		return cmp.Or(cmp.Compare(b.rows, a.rows), cmp.Compare(a.field.Key, b.field.Key))
+	})
+	for rank, key := range keys {
+		switch {
+		case rank < maxPromotedKeys && key.rows*rarestPromoted >= e.rows:
+			key.promoted = true
+		case len(e.rest.fields) < maxListedKeys:
+			e.rest.fields = append(e.rest.fields, key.field)
+		default:
+			e.rest.partial = true
+		}
+	}
+}
+
+func (e *groupEncoder) addExact(field record.Field, value vec.Value) {
+	if value.Type == vec.String {
+		e.values.Add(exactHash(field, value.Text()))
+	}
+}

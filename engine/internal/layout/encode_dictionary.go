@@ -1,0 +1,134 @@
+package layout
+
+import (
+	"encoding/binary"
+	"encoding/hex"
+	"math"
+	"unicode/utf8"
+
+	"github.com/winnow-logs/winnow/engine/internal/pq"
+	"github.com/winnow-logs/winnow/engine/internal/vec"
+)
+
+const nullCode = -1
+
+// dictionary collects one dictionary-encoded column.
+type dictionary struct {
+	column
+	codes    []int32
+	entries  []vec.Value
+	byText   map[string]int32
+	byBits   map[int64]int32
+	lastCode int32
+}
+
+func newDictionary(c column, rows int) *dictionary {
+	d := &dictionary{column: c, codes: make([]int32, rows), byText: map[string]int32{}, byBits: map[int64]int32{}}
+	vec.Fill(d.codes, nullCode)
+	return d
+}
+
+func (d *dictionary) code(value vec.Value) int32 {
+	switch {
+	case value.Type == vec.Null:
+		return nullCode
+	case len(d.entries) > 0 && d.entries[d.lastCode] == value:
+	case value.Type == vec.String:
+		d.lastCode = intern(d, d.byText, value.Text(), value)
+	default:
+		d.lastCode = intern(d, d.byBits, value.Int(), value)
+	}
+	return d.lastCode
+}
+
+func intern[K comparable](d *dictionary, codes map[K]int32, key K, value vec.Value) int32 {
+	code, seen := codes[key]
+	if !seen {
+		code = int32(len(d.entries))
+		codes[key] = code
+		d.entries = append(d.entries, value)
+	}
+	return code
+}
+
+func (d *dictionary) cutPages(runs []run, pageBytes int) []int {
+	const bytesPerCode = 4
+	before := make([]int32, len(d.codes)+1)
+	for row, code := range d.codes {
+		before[row+1] = before[row]
+		if code != nullCode {
+			before[row+1] += bytesPerCode
+		}
+	}
+	return cutPages(runs, pageBytes, func(row int) int { return int(before[row]) })
+}
+
+func (e *groupEncoder) addDictionary(d *dictionary, pageEnds []int) {
+	chunk := e.newChunk(d.column)
+	encoded := &e.chunks[len(e.chunks)-1]
+	if len(d.entries) == 0 {
+		encoded.Chunk = pq.Blank(d.Column, e.rows)
+		return
+	}
+	var plain []byte
+	least, most := d.entries[0], d.entries[0]
+	for _, entry := range d.entries {
+		plain = appendPlain(plain, d.Type, entry)
+		if less(entry, least) {
+			least = entry
+		} else if less(most, entry) {
+			most = entry
+		}
+		chunk.Binary = chunk.Binary || d.Type == pq.Strings && !utf8.ValidString(entry.Text())
+	}
+	chunk.AddDictionary(plain, len(d.entries))
+	start := 0
+	for _, end := range pageEnds {
+		chunk.AddCodes(d.codes[start:end])
+		start = end
+	}
+	if least.Type == vec.Int || least.Type == vec.Float {
+		encoded.min, encoded.max = least.Float(), most.Float()
+	}
+	chunk.Min, chunk.Max = statistic(d.Type, least), statistic(d.Type, most)
+}
+
+func less(a, b vec.Value) bool {
+	switch a.Type {
+	case vec.String:
+		return a.Text() < b.Text()
+	case vec.Float:
+		return a.Float() < b.Float()
+	default:
+		return a.Int() < b.Int()
+	}
+}
+
+// statistic leaves out a long string, as a shortened maximum would be wrong.
+func statistic(t pq.Type, value vec.Value) []byte {
+	const longest = 128
+	switch {
+	case t != pq.Strings:
+		return appendPlain(nil, t, value)
+	case len(value.Text()) > longest:
+		return nil
+	default:
+		return []byte(value.Text())
+	}
+}
+
+func appendPlain(plain []byte, t pq.Type, value vec.Value) []byte {
+	switch t {
+	case pq.Int32s:
+		return binary.LittleEndian.AppendUint32(plain, uint32(value.Int()))
+	case pq.Int64s:
+		return binary.LittleEndian.AppendUint64(plain, uint64(value.Int()))
+	case pq.Doubles:
+		return binary.LittleEndian.AppendUint64(plain, math.Float64bits(value.Float()))
+	case pq.Strings:
+		return append(binary.LittleEndian.AppendUint32(plain, uint32(len(value.Text()))), value.Text()...)
+	default:
+		plain, _ = hex.AppendDecode(plain, []byte(value.Text())) // EncodeGroup has checked the ids
+		return plain
+	}
+}

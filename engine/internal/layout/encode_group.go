@@ -1,0 +1,253 @@
+package layout
+
+import (
+	"cmp"
+	"encoding/binary"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/winnow-logs/winnow/engine/internal/grams"
+	"github.com/winnow-logs/winnow/engine/internal/pq"
+	"github.com/winnow-logs/winnow/engine/internal/record"
+	"github.com/winnow-logs/winnow/engine/internal/vec"
+	"github.com/winnow-logs/winnow/templates"
+)
+
+const (
+	defaultPageBytes = 32 << 10
+	// Bits per entry: about 1 false positive in 50 for each gram, and 1 in 100,000 for a whole value.
+	wordFilterBits  = 8
+	exactFilterBits = 24
+)
+
+// Options tunes how a group is stored. It never changes an answer.
+type Options struct {
+	PageBytes int // before compression; 0 for the default
+}
+
+// EncodedGroup is a compressed row group that is not yet part of a file.
+type EncodedGroup struct {
+	rows         int
+	runs         []run
+	slots        map[shapeKey][]templates.Values
+	chunks       []encodedChunk
+	rest         restKeys
+	words, exact grams.Filter
+}
+
+type encodedChunk struct {
+	column
+	*pq.Chunk
+	min, max float64 // of a numeric dictionary
+}
+
+// Size is about what the group adds to a file.
+func (g *EncodedGroup) Size() int {
+	size := len(g.words) + len(g.exact)
+	for _, chunk := range g.chunks {
+		size += len(chunk.Data)
+	}
+	return size
+}
+
+type groupEncoder struct {
+	*EncodedGroup
+	sorted    []*Row
+	pageBytes int
+	values    grams.Hashes // for the exact filter
+}
+
+// EncodeGroup stores 1 to MaxGroupRows rows, given in any order. It does not change them.
+func EncodeGroup(rows []Row, options Options) (*EncodedGroup, error) {
+	if len(rows) == 0 || len(rows) > MaxGroupRows {
+		return nil, fmt.Errorf("a row group holds 1 to %d rows, not %d", MaxGroupRows, len(rows))
+	}
+	for i := range rows {
+		if !isID(rows[i].TraceID, 32) || !isID(rows[i].SpanID, 16) {
+			return nil, fmt.Errorf("trace id %q or span id %q is not lower-case hex of the right length", rows[i].TraceID, rows[i].SpanID)
+		}
+	}
+	e := groupEncoder{
+		EncodedGroup: &EncodedGroup{rows: len(rows), slots: map[shapeKey][]templates.Values{}},
+		pageBytes:    cmp.Or(options.PageBytes, defaultPageBytes),
+	}
+	e.sorted, e.runs = sortIntoRuns(rows)
+	e.addTimes()
+	if err := e.addBodies(); err != nil {
+		return nil, err
+	}
+	e.addRunColumns()
+	e.addDetails()
+	e.addAttributes(record.FieldAttribute, func(row *Row) []record.Attribute { return row.Attributes })
+	e.addAttributes(record.FieldResource, func(row *Row) []record.Attribute { return originOf(row).Resource })
+	e.exact = e.values.Filter(exactFilterBits)
+	return e.EncodedGroup, nil
+}
+
+func isID(id string, digits int) bool {
+	return id == "" || len(id) == digits && strings.Trim(id, "0123456789abcdef") == ""
+}
+
+var noOrigin record.Origin
+
+func originOf(row *Row) *record.Origin { return cmp.Or(row.Origin, &noOrigin) }
+
+func (e *groupEncoder) newChunk(c column) *pq.Chunk {
+	e.chunks = append(e.chunks, encodedChunk{column: c, Chunk: &pq.Chunk{Column: c.Column}})
+	return e.chunks[len(e.chunks)-1].Chunk
+}
+
+func fixed(name string, t pq.Type) column { return column{Column: pq.Column{Name: name, Type: t}} }
+
+func (e *groupEncoder) addTimes() {
+	times, sequences, observed := make([]int64, e.rows), make([]int64, e.rows), make([]int64, e.rows)
+	for i, row := range e.sorted {
+		times[i], sequences[i], observed[i] = row.Time, row.Sequence, row.ObservedTime
+	}
+	e.addDeltas(ColumnTime, times, true)
+	e.addDeltas(ColumnSequence, sequences, true)
+	e.addDeltas(ColumnObservedTime, observed, false)
+}
+
+func (e *groupEncoder) addDeltas(name string, values []int64, always bool) {
+	least, most := slices.Min(values), slices.Max(values)
+	if least == 0 && most == 0 && !always {
+		return
+	}
+	chunk, start := e.newChunk(fixed(name, pq.Deltas)), 0
+	chunk.Min, chunk.Max = binary.LittleEndian.AppendUint64(nil, uint64(least)), binary.LittleEndian.AppendUint64(nil, uint64(most))
+	for _, end := range cutPages(e.runs, e.pageBytes, func(row int) int { return 8 * row }) {
+		chunk.AddDeltas(values[start:end])
+		start = end
+	}
+}
+
+// textColumn collects the values of one Texts column, row by row.
+type textColumn struct {
+	data    []byte
+	offsets []uint32
+}
+
+func (c *textColumn) padTo(rows int) {
+	for len(c.offsets) <= rows {
+		c.offsets = append(c.offsets, uint32(len(c.data)))
+	}
+}
+
+// addBodies stores kept bodies and each slot position as columns, and summarises them.
+func (e *groupEncoder) addBodies() error {
+	var kept textColumn
+	var params []textColumn
+	var words grams.Index
+	for _, r := range e.runs {
+		rows, template := e.sorted[r.start:r.end], e.sorted[r.start].Template
+		if template == nil {
+			e.summarise(r.shape, 0, 1, e.addValues(&kept, r, func(row *Row) string { return row.Body }))
+			for _, row := range rows {
+				words.AddText(row.Body)
+				e.values.Add(exactHash(record.Field{Kind: record.FieldBody}, row.Body))
+			}
+			continue
+		}
+		if len(template.Slots) == 0 {
+			e.slots[r.shape] = nil
+		}
+		for position := range template.Slots {
+			if position == len(params) {
+				params = append(params, textColumn{})
+			}
+			bounds := e.addValues(&params[position], r, func(row *Row) string { return row.Values[position] })
+			e.summarise(r.shape, position, len(template.Slots), bounds)
+		}
+		for _, row := range rows {
+			words.AddLine(row.Body, template, row.Values)
+		}
+	}
+	e.words = words.Filter(wordFilterBits)
+	for position := range params {
+		if err := e.addTexts(ParamColumn(position), &params[position]); err != nil {
+			return err
+		}
+	}
+	return e.addTexts(ColumnBody, &kept)
+}
+
+func (e *groupEncoder) addValues(c *textColumn, r run, valueOf func(*Row) string) templates.Values {
+	if c.offsets == nil {
+		c.offsets = make([]uint32, 0, e.rows+1)
+	}
+	c.padTo(r.start)
+	first, bounds := len(c.data), templates.Values{MinLen: math.MaxInt32}
+	for _, row := range e.sorted[r.start:r.end] {
+		value := valueOf(row)
+		c.data = append(c.data, value...)
+		c.offsets = append(c.offsets, uint32(len(c.data)))
+		bounds.MinLen, bounds.MaxLen = min(bounds.MinLen, int32(len(value))), max(bounds.MaxLen, int32(len(value)))
+	}
+	bounds.Bytes.AddAll(vec.View(c.data[first:]))
+	return bounds
+}
+
+func (e *groupEncoder) summarise(shape shapeKey, position, slots int, bounds templates.Values) {
+	if len(e.slots[shape]) < slots {
+		e.slots[shape] = append(e.slots[shape], bounds)
+		return
+	}
+	e.slots[shape][position] = e.slots[shape][position].Union(bounds)
+}
+
+func (e *groupEncoder) addTexts(name string, c *textColumn) error {
+	if len(c.data) > math.MaxInt32 {
+		return fmt.Errorf("column %s holds over 2 GiB in one row group", name)
+	}
+	c.padTo(e.rows)
+	chunk, start := e.newChunk(fixed(name, pq.Texts)), 0
+	for _, end := range cutPages(e.runs, e.pageBytes, func(row int) int { return int(c.offsets[row]) }) {
+		chunk.AddTexts(c.data, c.offsets[start:end+1])
+		start = end
+	}
+	return nil
+}
+
+// addRunColumns is for other readers: Winnow takes these fields from the runs.
+func (e *groupEncoder) addRunColumns() {
+	add := func(c column, valueOf func(run) vec.Value) {
+		d := newDictionary(c, e.rows)
+		for _, r := range e.runs {
+			vec.Fill(d.codes[r.start:r.end], d.code(valueOf(r)))
+		}
+		e.addDictionary(d, []int{e.rows})
+	}
+	add(fixed(ColumnService, pq.Strings), func(r run) vec.Value { return optional(r.service) })
+	add(fixed(ColumnTemplateID, pq.Int64s), func(r run) vec.Value { return vec.IntValue(int64(r.shape.ID)) })
+	add(fixed(ColumnTemplateVersion, pq.Int32s), func(r run) vec.Value { return vec.IntValue(int64(r.shape.Version)) })
+	add(fixed(ColumnBodyKind, pq.Int32s), func(r run) vec.Value { return vec.IntValue(int64(r.shape.kind)) })
+	add(fixed(ColumnSeverity, pq.Int32s), func(r run) vec.Value { return vec.IntValue(int64(r.severity)) })
+}
+
+func (e *groupEncoder) addDetails() {
+	dictionaries := make([]*dictionary, len(details))
+	for i, row := range e.sorted {
+		for n := range details {
+			if value := details[n].get(row); value.Type != vec.Null {
+				if dictionaries[n] == nil {
+					dictionaries[n] = newDictionary(details[n].column, e.rows)
+				}
+				dictionaries[n].codes[i] = dictionaries[n].code(value)
+			}
+		}
+	}
+	for n, d := range dictionaries {
+		if d == nil {
+			continue
+		}
+		e.addDictionary(d, d.cutPages(e.runs, e.pageBytes))
+		if field := details[n].queried; field == record.FieldTraceID || field == record.FieldSpanID {
+			for _, id := range d.entries {
+				e.values.Add(exactHash(record.Field{Kind: field}, id.Text()))
+			}
+		}
+	}
+}

@@ -1,0 +1,119 @@
+package layout
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/winnow-logs/winnow/engine/internal/record"
+	"github.com/winnow-logs/winnow/templates"
+)
+
+// shapeKey says how a row's body is stored.
+type shapeKey struct {
+	templates.Key
+	kind record.BodyKind
+}
+
+func (k shapeKey) compare(other shapeKey) int {
+	return cmp.Or(cmp.Compare(k.ID, other.ID), cmp.Compare(k.Version, other.Version), cmp.Compare(k.kind, other.kind))
+}
+
+type runKey struct {
+	service  string
+	shape    shapeKey
+	severity uint8
+}
+
+// run is the rows of a group that share a runKey.
+type run struct {
+	runKey
+	start, end       int
+	minTime, maxTime int64
+}
+
+func keyOf(row *Row) runKey {
+	key := runKey{service: row.Service, shape: shapeKey{kind: row.BodyKind}, severity: row.Severity}
+	if row.Template != nil {
+		key.shape.Key = row.Template.Key
+	}
+	return key
+}
+
+// sortIntoRuns orders rows by service, template, severity, time and arrival.
+func sortIntoRuns(rows []Row) ([]*Row, []run) {
+	var runs []run
+	numbers, runOf := map[runKey]int32{}, make([]int32, len(rows))
+	for i := range rows {
+		key := keyOf(&rows[i])
+		number, seen := numbers[key]
+		if !seen {
+			number = int32(len(runs))
+			numbers[key] = number
+			runs = append(runs, run{runKey: key})
+		}
+		runOf[i] = number
+		runs[number].end++
+	}
+	slices.SortFunc(runs, func(a, b run) int {
+		return cmp.Or(cmp.Compare(a.service, b.service), a.shape.compare(b.shape), cmp.Compare(a.severity, b.severity))
+	})
+	next, at := make([]int, len(runs)), 0
+	for i := range runs {
+		r := &runs[i]
+		r.start, r.end = at, at+r.end
+		next[numbers[r.runKey]], at = r.start, r.end
+	}
+	sorted := make([]*Row, len(rows))
+	for i, number := range runOf {
+		sorted[next[number]] = &rows[i]
+		next[number]++
+	}
+	for i := range runs {
+		r := &runs[i]
+		slices.SortFunc(sorted[r.start:r.end], func(a, b *Row) int {
+			return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.Sequence, b.Sequence))
+		})
+		r.minTime, r.maxTime = sorted[r.start].Time, sorted[r.end-1].Time
+	}
+	return sorted, runs
+}
+
+// cutPages returns the row at which each page ends. Pages end between runs where
+// they can, so that a query for one template decodes little else. bytesBefore
+// gives the size of the rows before one.
+func cutPages(runs []run, pageBytes int, bytesBefore func(row int) int) []int {
+	// A long stretch of rows without values gets a page of its own, which is never read.
+	const blankRows = 512
+	var ends []int
+	start := 0
+	cut := func(row int) {
+		if row > start {
+			ends, start = append(ends, row), row
+		}
+	}
+	size := func(from, to int) int { return bytesBefore(to) - bytesBefore(from) }
+	for i := 0; i < len(runs); i++ {
+		from := runs[i].start
+		for i+1 < len(runs) && size(from, runs[i+1].end) == 0 {
+			i++
+		}
+		to := runs[i].end
+		switch bytes := size(from, to); {
+		case bytes == 0 && to-from >= blankRows:
+			cut(from)
+			cut(to)
+		case bytes > 4*pageBytes:
+			cut(from)
+			for row := from + 1; row < to; row++ {
+				if size(start, row) >= 4*pageBytes {
+					cut(row)
+				}
+			}
+			cut(to)
+		case size(start, to) >= pageBytes:
+			cut(to)
+		}
+	}
+	cut(runs[len(runs)-1].end)
+	return ends
+}

@@ -1,0 +1,71 @@
+package layout
+
+import (
+	"encoding/binary"
+	"math"
+	"math/bits"
+
+	"github.com/winnow-logs/winnow/engine/internal/vec"
+)
+
+// storedKinds numbers attribute types in the index.
+var storedKinds = []vec.Type{vec.Null, vec.Bool, vec.Int, vec.Float, vec.String}
+
+// indexWriter and indexReader treat the index as a stream of unsigned varints and strings.
+type indexWriter struct{ data []byte }
+
+func (w *indexWriter) bits(n uint64)   { w.data = binary.AppendUvarint(w.data, n) }
+func (w *indexWriter) uint(n int)      { w.bits(uint64(n)) }
+func (w *indexWriter) float(f float64) { w.bits(bits.ReverseBytes64(math.Float64bits(f))) }
+
+func (w *indexWriter) flag(set bool) {
+	if set {
+		w.uint(1)
+	} else {
+		w.uint(0)
+	}
+}
+
+func (w *indexWriter) text(s string) {
+	w.uint(len(s))
+	w.data = append(w.data, s...)
+}
+
+// indexReader gives zeros once the data runs out, and remembers that it did.
+type indexReader struct {
+	data   []byte
+	broken bool
+}
+
+func (r *indexReader) bits() uint64 {
+	n, size := binary.Uvarint(r.data)
+	if size <= 0 {
+		r.broken = true
+		return 0
+	}
+	r.data = r.data[size:]
+	return n
+}
+
+func (r *indexReader) below(limit int) int {
+	n := r.bits()
+	if n >= uint64(limit) {
+		r.broken = true
+		return 0
+	}
+	return int(n)
+}
+
+func (r *indexReader) uint() int      { return r.below(math.MaxInt32) }
+func (r *indexReader) flag() bool     { return r.bits() != 0 }
+func (r *indexReader) float() float64 { return math.Float64frombits(bits.ReverseBytes64(r.bits())) }
+
+// count reads the length of a list whose items take at least a byte each.
+func (r *indexReader) count() int { return r.below(len(r.data)) }
+
+func (r *indexReader) text() string {
+	size := min(r.count(), len(r.data))
+	text := string(r.data[:size])
+	r.data = r.data[size:]
+	return text
+}

@@ -1,0 +1,196 @@
+// Package pq builds and decodes Parquet pages with parquet-go's encodings.
+//
+// It exists because Winnow chooses where each page ends, so that pages line up
+// with templates, and decodes straight into budgeted memory. The library's own
+// writer and reader allow neither.
+package pq
+
+import (
+	"encoding/binary"
+	"math"
+	"math/bits"
+
+	"github.com/klauspost/compress/zstd"
+	"github.com/parquet-go/parquet-go/encoding/delta"
+	"github.com/parquet-go/parquet-go/encoding/rle"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
+)
+
+// Type is a column's physical type and encoding.
+type Type uint8
+
+// The numbers are stored in lakes.
+const (
+	Deltas Type = iota // required INT64, DELTA_BINARY_PACKED
+	Texts              // required BYTE_ARRAY, DELTA_LENGTH_BYTE_ARRAY
+	Int32s             // this and the rest are optional and dictionary-encoded
+	Int64s
+	Doubles
+	Strings
+	Bytes8
+	Bytes16
+)
+
+// HasDictionary reports whether a chunk of this type starts with a dictionary page.
+func (t Type) HasDictionary() bool { return t >= Int32s }
+
+// Column is one leaf of a flat schema.
+type Column struct {
+	Name string
+	Type Type
+}
+
+// Page describes one page, so that a reader need not parse its header.
+type Page struct {
+	Rows    int // or entries, in a dictionary page
+	Present int // values that are not NULL, empty or zero; a page with none need not be read
+	Header  int // bytes before the compressed body
+	Size    int // compressed bytes
+	RawSize int
+}
+
+// Chunk is one column of one row group. Pages are added in row order.
+type Chunk struct {
+	Column
+	Pages    []Page // the dictionary page first, if the type has one
+	Data     []byte
+	Min, Max []byte // PLAIN-encoded, or nil
+	Binary   bool   // a string is not UTF-8
+	err      error
+}
+
+var (
+	// The frame checksum is what catches a damaged page.
+	compressor, _ = zstd.NewWriter(nil, zstd.WithEncoderCRC(true), zstd.WithEncoderLevel(zstd.SpeedBetterCompression),
+		zstd.WithWindowSize(1<<20), zstd.WithZeroFrames(true), zstd.WithAllLitEntropyCompression(true), zstd.WithEncoderConcurrency(2))
+	integers = new(delta.BinaryPackedEncoding)
+	texts    = new(delta.LengthByteArrayEncoding)
+	levels   = &rle.Encoding{BitWidth: 1}
+)
+
+// Compress returns one checksummed zstd frame.
+func Compress(raw []byte) []byte { return compressor.EncodeAll(raw, nil) }
+
+// AddDeltas adds a page to a Deltas chunk.
+func (c *Chunk) AddDeltas(values []int64) {
+	present := 0
+	for _, value := range values {
+		if value != 0 {
+			present++
+		}
+	}
+	raw, err := integers.EncodeInt64(nil, values)
+	c.addData(raw, err, len(values), present, format.DeltaBinaryPacked)
+}
+
+// AddTexts adds a page to a Texts chunk. Value i is data[offsets[i]:offsets[i+1]].
+func (c *Chunk) AddTexts(data []byte, offsets []uint32) {
+	rows, present := len(offsets)-1, 0
+	for i := range rows {
+		if offsets[i+1] > offsets[i] {
+			present++
+		}
+	}
+	raw, err := texts.EncodeByteArray(nil, data[offsets[0]:offsets[rows]], offsets)
+	c.addData(raw, err, rows, present, format.DeltaLengthByteArray)
+}
+
+// AddDictionary adds the first page, from PLAIN-encoded entries.
+func (c *Chunk) AddDictionary(plain []byte, entries int) {
+	c.add(plain, entries, entries, format.PageHeader{
+		Type:                 format.DictionaryPage,
+		DictionaryPageHeader: thrift.New(format.DictionaryPageHeader{NumValues: int32(entries), Encoding: format.Plain}),
+	})
+}
+
+// AddCodes adds a page of dictionary codes, in which a negative one is NULL.
+func (c *Chunk) AddCodes(codes []int32) {
+	defined, present := make([]uint8, len(codes)), make([]int32, 0, len(codes))
+	for i, code := range codes {
+		if code >= 0 {
+			defined[i] = 1
+			present = append(present, code)
+		}
+	}
+	definitions, err := levels.EncodeLevels(nil, defined)
+	if err != nil {
+		c.err = err
+	}
+	width := max(1, bits.Len(uint(max(c.Pages[0].Rows, 1)-1)))
+	if width > 2 && width < 8 {
+		width = 8 // zstd codes whole bytes by their frequency, which beats packing them
+	}
+	indexes, err := (&rle.Encoding{BitWidth: width}).EncodeInt32(nil, present)
+	raw := binary.LittleEndian.AppendUint32(nil, uint32(len(definitions)))
+	raw = append(append(append(raw, definitions...), byte(width)), indexes...)
+	c.addData(raw, err, len(codes), len(present), format.RLEDictionary)
+}
+
+func (c *Chunk) addData(raw []byte, err error, rows, present int, encoding format.Encoding) {
+	if err != nil {
+		c.err = err
+	}
+	c.add(raw, rows, present, format.PageHeader{
+		Type: format.DataPage,
+		DataPageHeader: thrift.New(format.DataPageHeader{
+			NumValues: int32(rows), Encoding: encoding,
+			DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE,
+			Statistics: format.Statistics{NullCount: c.nulls(rows, present)},
+		}),
+	})
+}
+
+func (c *Chunk) nulls(rows, present int) int64 {
+	if c.Type.HasDictionary() {
+		return int64(rows - present)
+	}
+	return 0
+}
+
+func (c *Chunk) add(raw []byte, rows, present int, header format.PageHeader) {
+	if len(raw) > math.MaxInt32/2 {
+		c.err = errPageTooLarge
+		return
+	}
+	body := Compress(raw)
+	header.UncompressedPageSize, header.CompressedPageSize = int32(len(raw)), int32(len(body))
+	encoded, err := thrift.Marshal(new(thrift.CompactProtocol), &header)
+	if err != nil {
+		c.err = err
+	}
+	c.Data = append(append(c.Data, encoded...), body...)
+	c.Pages = append(c.Pages, Page{Rows: rows, Present: present, Header: len(encoded), Size: len(body), RawSize: len(raw)})
+}
+
+// Blank returns a chunk of that many rows, all NULL or empty.
+func Blank(column Column, rows int) *Chunk {
+	c := &Chunk{Column: column}
+	switch column.Type {
+	case Deltas:
+		c.AddDeltas(make([]int64, rows))
+	case Texts:
+		c.AddTexts(nil, make([]uint32, rows+1))
+	default:
+		// Some readers refuse a dictionary with no entries, so it has one that no row uses.
+		c.AddDictionary(make([]byte, column.Type.plainSize()), 1)
+		codes := make([]int32, rows)
+		for i := range codes {
+			codes[i] = -1
+		}
+		c.AddCodes(codes)
+	}
+	return c
+}
+
+// plainSize is the size of a PLAIN value, or of an empty string.
+func (t Type) plainSize() int {
+	switch t {
+	case Int32s, Strings:
+		return 4
+	case Bytes16:
+		return 16
+	default:
+		return 8
+	}
+}

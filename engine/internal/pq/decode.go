@@ -1,0 +1,83 @@
+package pq
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+
+	"github.com/klauspost/compress/zstd"
+	"github.com/parquet-go/parquet-go/encoding/rle"
+)
+
+// Slack is the spare capacity that lets the decoders use their fastest loops.
+const Slack = 64
+
+var (
+	decompressor, _ = zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecodeAllCapLimit(true))
+	errCount        = errors.New("a page holds the wrong number of values")
+)
+
+// Decompress fills raw from a frame and checks its checksum.
+func Decompress(raw, frame []byte) error {
+	out, err := decompressor.DecodeAll(frame, raw[:0])
+	if err == nil && len(out) != len(raw) {
+		return fmt.Errorf("a page is %d bytes long, not %d", len(out), len(raw))
+	}
+	return err
+}
+
+// DecodeDeltas fills values, and nothing beyond them.
+func DecodeDeltas(values []int64, raw []byte) error {
+	out, err := integers.DecodeInt64(values[:0:len(values)], raw)
+	if err == nil && len(out) != len(values) {
+		return errCount
+	}
+	return err
+}
+
+// DecodeTexts fills offsets, which has one entry more than the page has rows,
+// and returns the values end to end, in raw's memory.
+func DecodeTexts(offsets []uint32, raw []byte) ([]byte, error) {
+	data, out, err := texts.DecodeByteArray(raw[:0], raw, offsets[:0])
+	if err == nil && len(out) != len(offsets) {
+		return nil, errCount
+	}
+	return data, err
+}
+
+// DecodeCodes fills one code per row, using null for rows without a value.
+// Scratch has as many entries as codes.
+func DecodeCodes(codes []int32, scratch []uint8, raw []byte, present int, null int32) error {
+	definitionsEnd := 4 + int(binary.LittleEndian.Uint32(raw))
+	indexes := rle.Encoding{BitWidth: int(raw[definitionsEnd])}
+	out, err := indexes.DecodeInt32(codes[:0:len(codes)], raw[definitionsEnd+1:])
+	if err != nil || len(out) != present {
+		return errors.Join(err, errCount)
+	}
+	if present == len(codes) {
+		return nil
+	}
+	defined, err := levels.DecodeLevels(scratch[:0], raw[4:definitionsEnd])
+	if err != nil || len(defined) < len(codes) {
+		return errors.Join(err, errCount)
+	}
+	// Spreading from the back never overwrites a code that has yet to move.
+	for row := len(codes) - 1; row >= present; row-- {
+		if defined[row] == 0 {
+			codes[row] = null
+		} else {
+			present--
+			codes[row] = codes[present]
+		}
+	}
+	return nil
+}
+
+// NextPlain cuts the first entry from a dictionary page of that type.
+func NextPlain(t Type, plain []byte) (entry, rest []byte) {
+	if t == Strings {
+		end := 4 + binary.LittleEndian.Uint32(plain)
+		return plain[4:end], plain[end:]
+	}
+	return plain[:t.plainSize()], plain[t.plainSize():]
+}

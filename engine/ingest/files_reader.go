@@ -56,15 +56,14 @@ func (r *fileReader) next(records []record.Record) ([]record.Record, error) {
 	text, err := r.text.Lines(r.maxLine, false)
 	records = r.decode(records, text, damaged || err != nil)
 	if err == nil && r.text.Waiting() > r.maxLine { // an entry of many lines is cut rather than held without bound
-		text, err = r.text.Lines(r.maxLine, false)
-		records = r.decode(records, text, true)
+		records, err = r.flush(records, false)
 	}
 	return records, cmp.Or(r.explain(err), readErr)
 }
 
-// flush appends what was held back for lines that might follow, a last line without an end too.
-func (r *fileReader) flush(records []record.Record) ([]record.Record, error) {
-	text, err := r.text.Lines(r.maxLine, true)
+// flush appends what was held back for lines that might follow; with unended, a last line without an end too.
+func (r *fileReader) flush(records []record.Record, unended bool) ([]record.Record, error) {
+	text, err := r.text.Lines(r.maxLine, unended)
 	return r.decode(records, text, true), r.explain(err)
 }
 
@@ -73,7 +72,7 @@ func (r *fileReader) end(records []record.Record) ([]record.Record, error) {
 	if err := r.text.End(); err != nil {
 		return records, err
 	}
-	return r.flush(records)
+	return r.flush(records, true)
 }
 
 func (r *fileReader) decode(records []record.Record, text string, flush bool) []record.Record {

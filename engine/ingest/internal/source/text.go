@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
@@ -34,7 +35,7 @@ type Text struct {
 	raw     io.Reader
 	stream  bool // a read may block
 	block   []byte
-	utf8    *transform.Writer
+	decoder *transform.Writer
 	pending bytes.Buffer
 	started bool
 
@@ -53,7 +54,10 @@ func NewText(r io.Reader, stream bool) (*Text, error) {
 		return nil, err
 	}
 	t := &Text{stream: stream, hash: xxh3.New(), Compressed: true}
-	t.utf8 = transform.NewWriter(&t.pending, unicode.BOMOverride(transform.Nop))
+	t.decoder = transform.NewWriter(&t.pending, unicode.BOMOverride(transform.Nop))
+	if len(magic) > 0 && len(magic) < 3 && magic[0] < utf8.RuneSelf { // BOMOverride would wait for a third byte
+		t.decoder = transform.NewWriter(&t.pending, transform.Nop)
+	}
 	switch magic := string(magic); {
 	case strings.HasPrefix(magic, "\x1f\x8b\x08"):
 		t.raw, err = gzip.NewReader(buffered)
@@ -84,7 +88,7 @@ func (t *Text) Fill() error {
 		more, err = t.raw.Read(t.block[n:])
 	}
 	before := t.pending.Len()
-	if _, err := t.utf8.Write(t.block[:n]); err != nil {
+	if _, err := t.decoder.Write(t.block[:n]); err != nil {
 		return err
 	}
 	added := t.pending.Bytes()[before:]
@@ -105,8 +109,13 @@ func (t *Text) Fill() error {
 	return t.explain(err)
 }
 
-// End says that nothing will follow, so that bytes held as half a character become pending.
-func (t *Text) End() error { return t.utf8.Close() }
+// End makes pending the bytes that were held as half a character, unless a later read of the file may complete it.
+func (t *Text) End() error {
+	if t.started && !t.stream {
+		return nil
+	}
+	return t.decoder.Close()
+}
 
 var binaryFiles = []struct {
 	at          int

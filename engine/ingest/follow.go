@@ -1,0 +1,187 @@
+package ingest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/winnow-logs/winnow/engine/ingest/internal/source"
+	"github.com/winnow-logs/winnow/engine/internal/record"
+)
+
+const (
+	followBlocksPerPoll = 64
+	// A program may write to a rotated file until it is told to open the new one.
+	followDrainFor = 5 * time.Second
+	// An entry of several lines is complete when nothing has followed it for this long.
+	followHoldEntry = 2 * time.Second
+	// A line without an end is more likely still in its writer's buffer.
+	followHoldLine = time.Minute
+)
+
+// followSink takes records. It may keep what they point to, but not the slice.
+type followSink interface {
+	Append(ctx context.Context, records []record.Record) error
+}
+
+// follower reads what is added to files, across rotation and truncation. It is
+// used from one goroutine. Once its sink has failed, close it, and make another
+// from the positions that were committed.
+type follower struct {
+	patterns []string
+	settings fileSettings
+	log      *slog.Logger
+	now      func() time.Time
+
+	ledger    source.Ledger
+	moved     map[string]bool // the keys of the positions that were not taken yet
+	files     []*followedFile
+	resting   map[string]restingFile // by path
+	truncated []truncatedFile
+	badGlobs  map[string]bool // those that were reported
+	records   []record.Record
+}
+
+// newFollower follows the files that patterns match, now or later, from the stored positions of a lake.
+func newFollower(patterns []string, options FileOptions, stored map[string]string, log *slog.Logger) (*follower, error) {
+	settings, err := options.compile()
+	if err != nil {
+		return nil, err
+	}
+	for _, pattern := range patterns {
+		if pattern == source.Stdin {
+			return nil, errors.New("standard input cannot be followed; pipe it to winnow ingest")
+		}
+		paths, err := source.Glob(pattern)
+		if err != nil {
+			return nil, fmt.Errorf("follow: %w", err)
+		}
+		if len(paths) == 0 {
+			log.Warn("no file to follow yet", "pattern", pattern)
+		}
+	}
+	ledger, err := source.NewLedger(stored)
+	if err != nil {
+		return nil, err
+	}
+	return &follower{
+		patterns: patterns, settings: settings, log: log, now: time.Now,
+		ledger: ledger, moved: map[string]bool{}, resting: map[string]restingFile{}, badGlobs: map[string]bool{},
+	}, nil
+}
+
+// poll appends some of what is new, and reports whether more is waiting. Its
+// error is the sink's. Trouble with a file is logged, and the file tried again later.
+func (f *follower) poll(ctx context.Context, sink followSink) (more bool, err error) {
+	// Open files go first, so that one which was rotated ends before its successor begins.
+	newcomers := f.scan()
+	if more, err = f.readFiles(ctx, sink, f.files); err != nil {
+		return false, err
+	}
+	known := len(f.files)
+	for _, found := range newcomers {
+		f.admit(found)
+	}
+	moreNew, err := f.readFiles(ctx, sink, f.files[known:])
+	f.files = slices.DeleteFunc(f.files, func(file *followedFile) bool { return file.closed })
+	if more && len(f.files) > 0 { // the next poll starts with another file
+		f.files = append(f.files[1:], f.files[0])
+	}
+	return more || moreNew, err
+}
+
+// takePositions returns the positions to commit with all that was appended.
+func (f *follower) takePositions() map[string]string {
+	positions := make(map[string]string, len(f.moved))
+	for key := range f.moved {
+		positions[key] = f.ledger[key].Value()
+	}
+	clear(f.moved)
+	return positions
+}
+
+func (f *follower) close() {
+	for _, file := range f.files {
+		file.close()
+	}
+	f.files = nil
+}
+
+// readFiles gives each file a block in turn, until all are idle or the poll has done its share.
+func (f *follower) readFiles(ctx context.Context, sink followSink, files []*followedFile) (more bool, err error) {
+	busy := slices.Clone(files)
+	for blocks := 0; len(busy) > 0; busy = busy[1:] {
+		if blocks == followBlocksPerPoll {
+			return true, nil
+		}
+		file := busy[0]
+		records, more := f.step(file, f.records[:0])
+		if len(records) > 0 && !file.discarding {
+			if err := sink.Append(ctx, records); err != nil {
+				return false, err
+			}
+		}
+		clear(records)
+		f.records, file.discarding = records, file.discarding && more
+		if more {
+			busy = append(busy, file)
+		}
+		if more || len(records) > 0 {
+			blocks++
+		}
+	}
+	return false, nil
+}
+
+// step reads one block of a file, and deals with what has become of it.
+func (f *follower) step(file *followedFile, records []record.Record) (_ []record.Record, more bool) {
+	now := f.now()
+	changed, cut, err := file.check()
+	if changed && !cut && err == nil {
+		file.activeAt = now
+		records, err = file.next(records)
+		file.atEnd = errors.Is(err, io.EOF)
+		if more = err == nil; file.atEnd {
+			err = nil
+		}
+	}
+	quiet := now.Sub(file.activeAt)
+	finished := file.atEnd && (file.text.Compressed || file.gone && quiet >= followDrainFor)
+	switch {
+	case err != nil, more:
+	case cut, finished:
+		records, err = file.end(records)
+	case file.text.Waiting() > 0 && quiet >= followHoldEntry:
+		records, err = file.flush(records, quiet >= followHoldLine)
+	}
+	f.remember(file)
+	file.report(f.log)
+
+	if cut && err == nil {
+		f.log.Info("file was truncated; reading it from the start", "file", file.position.Path)
+		f.truncated = append(f.truncated, truncatedFile{file.input, now})
+		more, err = true, file.restart(f.settings)
+	}
+	switch {
+	case err != nil:
+		f.fail(foundFile{file.name, file.position.Path, file.info}, err)
+		file.close()
+		return records, false
+	case finished:
+		f.resting[file.position.Path] = restingFile{info: file.info, done: true}
+		file.close()
+	case !more:
+		file.text.Rest()
+	}
+	return records, more
+}
+
+func (f *follower) remember(file *followedFile) {
+	if at := file.position; !at.Empty() && at != f.ledger[at.Key] {
+		f.ledger[at.Key], f.moved[at.Key] = at, true
+	}
+}

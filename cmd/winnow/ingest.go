@@ -126,11 +126,11 @@ func printFiles(summary ingest.Summary) {
 	}
 }
 
-func counted(n int64, noun string) string {
+func counted[N int | int64](n N, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}
-	return humanize.Comma(n) + " " + noun
+	return humanize.Comma(int64(n)) + " " + noun
 }
 
 func previewTo(out io.Writer) func(ingest.PreviewRecord) {

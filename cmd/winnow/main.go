@@ -18,7 +18,10 @@ var version = "dev"
 // commandLine has one field per command. A command's Run method may take a
 // context.Context, which an interrupt cancels, and its Help method gives examples.
 type commandLine struct {
-	Ingest ingestCommand `cmd:"" help:"Read log files into a lake."`
+	Ingest  ingestCommand  `cmd:"" help:"Read log files into a lake."`
+	Compact compactCommand `cmd:"" help:"Merge small files, apply retention and delete what nothing needs."`
+	Alias   aliasCommand   `cmd:"" help:"Tie a reworded message's template to its predecessor."`
+	Verify  verifyCommand  `cmd:"" help:"Check a lake for missing and damaged files."`
 
 	Version kong.VersionFlag `help:"Print the version."`
 }

@@ -1,0 +1,71 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/winnow-logs/winnow/engine/ingest"
+)
+
+// tenantsFlags names one tenant of a native lake, or all of them.
+type tenantsFlags struct {
+	lakeFlags
+	AllTenants bool `help:"Every tenant of the lake, in place of --tenant."`
+}
+
+// eachTenant goes on to the other tenants after one has failed.
+func (f *tenantsFlags) eachTenant(ctx context.Context, run func(ingest.Lake) error) error {
+	lake := ingest.Lake{URL: f.Lake, Tenant: f.Tenant, S3: f.s3()}
+	if !f.AllTenants {
+		return run(lake)
+	}
+	tenants, err := ingest.Tenants(ctx, lake)
+	failures := []error{err}
+	for _, lake.Tenant = range tenants {
+		failures = append(failures, run(lake))
+		if ctx.Err() != nil {
+			break
+		}
+	}
+	return errors.Join(failures...)
+}
+
+type compactCommand struct {
+	tenantsFlags
+	Retention period `placeholder:"30d" help:"Drop each file whose newest row is older than this. By default nothing is dropped."`
+	Grace     period `default:"10m" help:"How long a replaced file stays for queries under way. A later run deletes it."`
+}
+
+func (*compactCommand) Help() string {
+	return `Answers and row ids stay the same. It is safe beside queries and beside a running serve or ingest.
+
+Examples:
+
+    winnow compact --lake ./lake
+    winnow compact --lake ./lake --all-tenants --retention 30d
+    winnow compact --lake ./lake --grace 0`
+}
+
+func (c *compactCommand) Run(ctx context.Context) error {
+	options := ingest.CompactOptions{Retention: time.Duration(c.Retention), Grace: time.Duration(c.Grace)}
+	if c.Grace == 0 {
+		options.Grace = -1
+	}
+	return c.eachTenant(ctx, func(lake ingest.Lake) error {
+		r, err := ingest.Compact(ctx, lake, options)
+		say := func(happened bool, format string, args ...any) {
+			if happened {
+				fmt.Printf("%s: %s\n", printable(lake.Tenant), fmt.Sprintf(format, args...))
+			}
+		}
+		say(r == ingest.CompactReport{} && err == nil, "nothing to do")
+		say(r.FilesExpired > 0, "dropped %s in %s", counted(r.RowsExpired, "expired row"), counted(r.FilesExpired, "file"))
+		say(r.FilesMerged > 0, "merged %s into %d, rewriting %s", counted(r.FilesMerged, "file"), r.FilesWritten, counted(r.RowsRewritten, "row"))
+		say(r.Orphans > 0, "found %s", counted(r.Orphans, "orphaned file"))
+		say(r.FilesDeleted > 0, "deleted %s", counted(r.FilesDeleted, "file"))
+		say(r.FilesWaiting > 0, "left %s for queries under way; a run after the grace period deletes them", counted(r.FilesWaiting, "replaced file"))
+		return err
+	})
+}

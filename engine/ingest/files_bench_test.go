@@ -1,0 +1,34 @@
+package ingest
+
+import (
+	"os"
+	"testing"
+
+	"github.com/winnow-logs/winnow/engine/internal/record"
+)
+
+// BenchmarkReadFile measures all that comes before the lake's writer, on the file named by WINNOW_BENCH_FILE.
+func BenchmarkReadFile(b *testing.B) {
+	path := os.Getenv("WINNOW_BENCH_FILE")
+	if path == "" {
+		b.Skip("set WINNOW_BENCH_FILE to a log file")
+	}
+	b.ReportAllocs()
+	lines := 0
+	for b.Loop() {
+		walk, err := newFileWalk([]string{path}, FileOptions{})
+		if err != nil {
+			b.Fatal(err)
+		}
+		spare := make(chan []record.Record, 1)
+		err = walk.read(path, spare, func(chunk fileChunk) bool {
+			lines += len(chunk.records)
+			spare <- chunk.records[:0]
+			return true
+		})
+		if err != nil {
+			b.Fatal(err)
+		}
+	}
+	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(lines), "ns/line")
+}

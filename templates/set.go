@@ -48,3 +48,14 @@ func (s *Set) Versions(id uint64) []*Template {
 func compareKey(t *Template, key Key) int {
 	return cmp.Or(cmp.Compare(t.ID, key.ID), cmp.Compare(t.Version, key.Version))
 }
+
+// Latest lists the newest version of each template, by id.
+func (s *Set) Latest() []*Template {
+	var latest []*Template
+	for i, t := range s.All() {
+		if i == len(s.sorted)-1 || s.sorted[i+1].ID != t.ID {
+			latest = append(latest, t)
+		}
+	}
+	return latest
+}

@@ -5,6 +5,7 @@ package lake
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync/atomic"
 
 	"github.com/winnow-logs/winnow/engine/internal/vec"
@@ -36,6 +37,15 @@ type Snapshot struct {
 	// Oldest and Newest bound the times of all the tenant's rows; both are 0 when it has none.
 	Oldest, Newest int64
 	Notices        []Notice
+}
+
+// Within returns the snapshot without the files that lie outside a half-open range.
+func (s *Snapshot) Within(from, to int64) *Snapshot {
+	narrowed := *s
+	narrowed.Files = slices.DeleteFunc(slices.Clone(s.Files), func(f File) bool {
+		return f.Info().MaxTime < from || f.Info().MinTime >= to
+	})
+	return &narrowed
 }
 
 // Notice is something that the user should know about an answer.

@@ -61,3 +61,26 @@ func (v *Vector) Value(row int) Value {
 		return Value{}
 	}
 }
+
+// TextBytes is the length of the strings among some rows, which Value would copy.
+func (v *Vector) TextBytes(rows Selection) (total int64) {
+	entries := v
+	if v.Dict != nil {
+		entries = v.Dict
+	}
+	if entries.Spans == nil {
+		return 0
+	}
+	for _, row := range rows {
+		i := int(row)
+		if v.Constant {
+			i = 0
+		} else if v.Dict != nil {
+			i = int(v.Codes[row])
+		}
+		if entries.Type == Dynamic && entries.Types[i] == String || entries.Type == String && (entries.Nulls == nil || !entries.Nulls[i]) {
+			total += int64(len(entries.Bytes(i)))
+		}
+	}
+	return total
+}

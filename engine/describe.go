@@ -1,0 +1,102 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/winnow-logs/winnow/engine/internal/lake"
+	"github.com/winnow-logs/winnow/engine/internal/record"
+	"github.com/winnow-logs/winnow/templates"
+)
+
+// Description sums up a tenant.
+type Description struct {
+	Kind             string // "native" or "ourios"
+	Files, Templates int
+	Bytes            int64
+	Oldest, Newest   time.Time // zero when it has no rows
+}
+
+// Describe reads the tenant's catalog and its newest file's footer.
+func (e *Engine) Describe(ctx context.Context) (Description, error) {
+	meter := new(lake.Meter)
+	snapshot, kind, err := e.snapshot(ctx, math.MinInt64, math.MaxInt64, meter)
+	if err != nil {
+		return Description{}, err
+	}
+	d := Description{Kind: kind, Files: len(snapshot.Files), Templates: len(snapshot.Templates.Latest()), Newest: newestOf(snapshot)}
+	if len(snapshot.Files) == 0 {
+		return d, nil
+	}
+	d.Oldest = time.Unix(0, snapshot.Oldest).UTC()
+	for _, file := range snapshot.Files {
+		d.Bytes += file.Info().Size
+	}
+	_, err = newestFirst(snapshot.Files)[0].Groups(ctx, meter)
+	return d, err
+}
+
+func newestFirst(files []lake.File) []lake.File {
+	return slices.SortedFunc(slices.Values(files), func(a, b lake.File) int { return cmp.Compare(b.Info().MaxTime, a.Info().MaxTime) })
+}
+
+// Fields suggests attr.* and resource.* names, sorted, from the newest files in
+// a range. A name that it misses can still be queried.
+func (e *Engine) Fields(ctx context.Context, from, to time.Time) ([]string, error) {
+	const mostFiles = 16
+	meter := new(lake.Meter)
+	snapshot, _, err := e.snapshot(ctx, nanos(from, math.MinInt64), nanos(to, math.MaxInt64), meter)
+	if err != nil {
+		return nil, err
+	}
+	prefixes := map[record.FieldKind]string{record.FieldAttribute: "attr.", record.FieldResource: "resource."}
+	names := map[string]bool{}
+	for _, file := range newestFirst(snapshot.Files)[:min(mostFiles, len(snapshot.Files))] {
+		groups, err := file.Groups(ctx, meter)
+		if err != nil {
+			return nil, err
+		}
+		for i, group := range groups {
+			if i == len(groups)-1 { // an Ourios group learns its keys as it is summarised
+				if _, err := group.Summary(ctx, meter); err != nil {
+					return nil, err
+				}
+			}
+			for _, field := range group.Keys() {
+				names[prefixes[field.Kind]+field.Key] = true
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(names)), nil
+}
+
+// Template is the latest version of a template.
+type Template struct {
+	ID      uint64
+	Version uint32
+	Text    string // with <*> for each slot
+	Slots   []int  // the n of param(n) for each slot, left to right
+}
+
+// Templates lists the tenant's templates by id.
+func (e *Engine) Templates(ctx context.Context) ([]Template, error) {
+	snapshot, _, err := e.snapshot(ctx, 0, 0, new(lake.Meter))
+	if err != nil {
+		return nil, err
+	}
+	var list []Template
+	for _, t := range snapshot.Templates.Latest() {
+		entry := Template{ID: t.ID, Version: t.Version, Text: t.Text()}
+		for _, slot := range t.Slots {
+			if slot != templates.Spacing {
+				entry.Slots = append(entry.Slots, int(slot))
+			}
+		}
+		list = append(list, entry)
+	}
+	return list, nil
+}

@@ -1,0 +1,147 @@
+package scan
+
+import (
+	"errors"
+
+	"github.com/winnow-logs/winnow/engine/internal/eval"
+	"github.com/winnow-logs/winnow/engine/internal/plan"
+	"github.com/winnow-logs/winnow/engine/internal/record"
+	"github.com/winnow-logs/winnow/engine/internal/text"
+	"github.com/winnow-logs/winnow/engine/internal/vec"
+)
+
+var errVaries = errors.New("the field varies within a run")
+
+// runSource presents the runs in w.alive as the rows of a batch, so that the
+// ordinary kernels decide a condition on service, severity or template once per run.
+type runSource struct{ *worker }
+
+func (w *worker) evaluateOnRuns(truths []truth, c *condition) (done bool, err error) {
+	for _, field := range c.fields {
+		_, known := w.summary.Value(&w.summary.Runs[w.alive[0]], field.Kind)
+		if !known && field.Kind != record.FieldTemplate && !w.group.Bounds(field).AllNull {
+			return false, nil
+		}
+	}
+	if len(w.alive) > vec.MaxRows {
+		return false, nil
+	}
+	outcomes, err := w.evaluator.Eval(c.expr, &eval.Batch{Len: len(w.alive), Source: runSource{w}})
+	if rowError := new(*eval.RowError); errors.Is(err, errVaries) || errors.As(err, rowError) {
+		return false, nil // the rows themselves decide whether it is masked
+	} else if err != nil {
+		return false, err
+	}
+	for i := range truths {
+		switch outcome := outcomes.Value(i); {
+		case outcome.Type == vec.Null:
+			truths[i] = canBeNull
+		case outcome.Bool():
+			truths[i] = canBeTrue
+		default:
+			truths[i] = canBeFalse
+		}
+	}
+	return true, nil
+}
+
+func (s runSource) TestBody(*plan.Expr, vec.Selection) (*vec.Vector, error) { return nil, errVaries }
+
+func (s runSource) Column(field record.Field, _ vec.Selection) (*vec.Vector, error) {
+	if s.group.Bounds(field).AllNull {
+		return &vec.Vector{Len: len(s.alive)}, nil
+	}
+	codes, err := vec.Alloc[int32](s.Arena, len(s.alive))
+	if err != nil {
+		return nil, err
+	}
+	entries, err := vec.NewBuilder(s.Arena, field.Type(), len(s.alive))
+	if err != nil {
+		return nil, err
+	}
+	var last vec.Value
+	count := 0
+	for i, number := range s.alive {
+		run := &s.summary.Runs[number]
+		value, known := s.summary.Value(run, field.Kind)
+		if field.Kind == record.FieldTemplate {
+			value, known = s.templateText(s.summary.Shapes[run.Shape].Key), true
+		}
+		if !known {
+			return nil, errVaries
+		}
+		if count == 0 || value != last {
+			if err := entries.Set(count, value); err != nil {
+				return nil, err
+			}
+			last = value
+			count++
+		}
+		codes[i] = int32(count - 1)
+	}
+	dictionary := entries.Vector()
+	dictionary.Len = count
+	return &vec.Vector{Type: field.Type(), Len: len(codes), Dict: dictionary, Codes: codes}, nil
+}
+
+// boundedTruth judges a comparison of a field with constants by the group's bounds and filters.
+func (w *worker) boundedTruth(expr *plan.Expr, useFilters bool) (truth, error) {
+	if len(expr.Args) == 0 {
+		return anything, nil
+	}
+	subject, conversion := expr.Args[0], plan.OpField
+	if subject.Op == plan.OpToNumber || subject.Op == plan.OpToText {
+		subject, conversion = subject.Args[0], subject.Op
+	}
+	op, values := comparedWith(expr)
+	if subject.Op != plan.OpField || len(values) == 0 {
+		return anything, nil
+	}
+	for _, value := range values {
+		may, err := true, error(nil)
+		switch {
+		case (value.Type == vec.Int || value.Type == vec.Float) && conversion == plan.OpToNumber:
+			bounds := w.group.Bounds(subject.Field)
+			// Integers were rounded to floats, so only a strict inequality proves anything.
+			below, above := value.Float() < bounds.Min, value.Float() > bounds.Max
+			may = !bounds.Numeric || !(below && op != plan.OpGreater || above && op != plan.OpLess)
+		case value.Type == vec.String && op == plan.OpEqual && useFilters && isPlainText(subject, conversion):
+			may, err = w.group.MayEqual(w.ctx, w.Meter, subject.Field, value.Text())
+		}
+		if may || err != nil {
+			return anything &^ canFail, err
+		}
+	}
+	return canBeFalse | canBeNull, nil
+}
+
+func isPlainText(field *plan.Expr, conversion plan.Op) bool {
+	if kind := field.Field.Kind; kind == record.FieldBody || kind == record.FieldStringBody || kind == record.FieldParam {
+		return false
+	}
+	return field.Type == vec.String && conversion != plan.OpToNumber || field.Type == vec.Dynamic && conversion == plan.OpToText
+}
+
+// comparedWith returns the constants of a comparison, and OpEqual, OpLess or
+// OpGreater for the side of them on which it can be true.
+func comparedWith(expr *plan.Expr) (plan.Op, []vec.Value) {
+	switch {
+	case expr.Op == plan.OpIn:
+		return plan.OpEqual, expr.Values
+	case expr.Op == plan.OpMatch && expr.Test.Kind == text.Equal && !expr.Test.Fold:
+		return plan.OpEqual, []vec.Value{vec.StringValue(expr.Test.Source)}
+	case len(expr.Args) != 2 || expr.Args[1].Op != plan.OpConstant:
+		return 0, nil
+	}
+	constant := []vec.Value{expr.Args[1].Value}
+	switch expr.Op {
+	case plan.OpEqual:
+		return plan.OpEqual, constant
+	case plan.OpLess, plan.OpLessEqual:
+		return plan.OpLess, constant
+	case plan.OpGreater, plan.OpGreaterEqual:
+		return plan.OpGreater, constant
+	default:
+		return 0, nil
+	}
+}

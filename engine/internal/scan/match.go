@@ -1,0 +1,81 @@
+package scan
+
+import (
+	"github.com/winnow-logs/winnow/engine/internal/plan"
+	"github.com/winnow-logs/winnow/engine/internal/vec"
+)
+
+// TestBody implements eval.Source. Only rows whose shape leaves the answer open are read.
+func (w *worker) TestBody(expr *plan.Expr, rows vec.Selection) (*vec.Vector, error) {
+	t := w.bodyTest(expr)
+	truths, analysis, err := w.shapeTruths(t, !w.NoPrune)
+	if err != nil {
+		return nil, err
+	}
+	out := &vec.Vector{Type: vec.Bool, Len: w.batch.Len}
+	if out.Bools, err = vec.Alloc[bool](w.Arena, out.Len); err != nil {
+		return nil, err
+	}
+	if out.Nulls, err = vec.Alloc[bool](w.Arena, out.Len); err != nil {
+		return nil, err
+	}
+	clear(out.Bools)
+	clear(out.Nulls)
+	truthOf := func(shape int32) truth {
+		if w.NoPrune && truths[shape] != canBeNull {
+			return trueOrFalse
+		}
+		return truths[shape]
+	}
+	test := func(row uint16, text []byte) {
+		out.Bools[row] = out.Bools[row] || expr.Test.Match(vec.View(text))
+	}
+	if !w.summary.Sorted {
+		return out, w.testScattered(out, rows.Rows(out.Len), truthOf, test)
+	}
+	for number, own := range w.summary.Split(rows) {
+		run := &w.summary.Runs[number]
+		switch inside := analysis.facts[run.Shape].inside; {
+		case truthOf(run.Shape) == canBeTrue:
+			vec.Fill(out.Bools[run.Start:run.End], true)
+		case truthOf(run.Shape) == canBeNull:
+			vec.Fill(out.Nulls[run.Start:run.End], true)
+		case truthOf(run.Shape) == canBeFalse:
+		case inside == 0 || w.NoPrune || w.summary.Shapes[run.Shape].Template == nil:
+			err = w.eachText(wholeBody, own, test)
+		default:
+			for position := range eachBit(inside) {
+				if err == nil {
+					err = w.eachText(position, own, test)
+				}
+			}
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return out, nil
+}
+
+func (w *worker) testScattered(out *vec.Vector, rows vec.Selection, truthOf func(int32) truth, test func(uint16, []byte)) error {
+	shapes, err := w.reader.Shapes(rows)
+	if err != nil {
+		return err
+	}
+	open, err := vec.Alloc[uint16](w.Arena, len(rows))
+	if err != nil {
+		return err
+	}
+	open = open[:0]
+	for _, row := range rows {
+		switch truthOf(shapes[row]) {
+		case canBeTrue:
+			out.Bools[row] = true
+		case canBeNull:
+			out.Nulls[row] = true
+		case trueOrFalse:
+			open = append(open, row)
+		}
+	}
+	return w.eachText(wholeBody, open, test)
+}

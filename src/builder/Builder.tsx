@@ -1,0 +1,134 @@
+import React, { type PropsWithChildren, useMemo, useState } from 'react';
+import { defer } from 'rxjs';
+
+import { Alert, Button, FieldValidationMessage, IconButton, LoadingPlaceholder, Stack } from '@grafana/ui';
+
+import type { WinnowDatasource } from '../datasource/datasource';
+import { useProblem } from '../editor/useProblem';
+import { printOutline } from '../language/print';
+import type { Condition, Outline, Params, Span, Stage } from '../types';
+import { DraftInput } from '../ui/DraftInput';
+import { useAnswer } from '../ui/hooks';
+import { removed, replaced } from '../ui/lists';
+import { Code, Pane } from '../ui/Pane';
+
+import { AggregateRow, aggregateStage } from './AggregateRow';
+import { Choices } from './choices';
+import { ConditionRow } from './ConditionRow';
+
+interface Props {
+  datasource: WinnowDatasource;
+  value: string;
+  params?: Params;
+  span?: Span;
+  onChange: (expr: string) => void;
+}
+
+/** Edits the backend's outline of a query. Every part keeps its own text until it is changed, so nothing is lost. */
+export function Builder({ datasource, value, params, span, onChange }: Props) {
+  // Holds rows that are not yet complete enough to be in the text.
+  const [edited, setEdited] = useState<Outline>();
+  const own = edited && printOutline(edited) === value ? edited : undefined;
+  const isOwn = own !== undefined;
+  const parsed = useAnswer(
+    useMemo(() => (isOwn ? undefined : defer(() => datasource.resources.outline(value))), [datasource, value, isOwn])
+  );
+  const choices = useMemo(() => new Choices(datasource.resources, span), [datasource, span]);
+  const problem = useProblem(datasource, value, params);
+
+  if (parsed.error) {
+    return (
+      <Alert severity="warning" title="Fix the query in Code mode to use the builder" bottomSpacing={0}>
+        {parsed.error}
+      </Alert>
+    );
+  }
+  const outline = own ?? (parsed.loading ? undefined : parsed.value);
+  if (!outline) {
+    return <LoadingPlaceholder text="Reading the query" />;
+  }
+
+  const { conditions, stages } = outline;
+  const update = (part: Partial<Outline>) => {
+    const changed = { ...outline, ...part };
+    setEdited(changed);
+    onChange(printOutline(changed));
+  };
+  const addCondition = (condition: Condition) => update({ conditions: [...conditions, condition] });
+  const addStage = (stage: Stage) => update({ stages: [...stages, stage] });
+  const aggregates = stages.some((stage) => stage.measures);
+
+  return (
+    <>
+      <Pane title="Filters">
+        {conditions.map((condition, i) => (
+          <Row key={i} name="filter" onRemove={() => update({ conditions: removed(conditions, i) })}>
+            <ConditionRow
+              condition={condition}
+              choices={choices}
+              onChange={(changed) => update({ conditions: replaced(conditions, i, changed) })}
+            />
+          </Row>
+        ))}
+        <Stack>
+          <Add onClick={() => addCondition({ text: '' })}>Field filter</Add>
+          <Add onClick={() => addCondition({ text: '', field: 'body', operator: 'contains' })}>Line contains</Add>
+        </Stack>
+      </Pane>
+      <Pane title="Stages">
+        {stages.map((stage, i) => {
+          const set = (changed: Stage) => update({ stages: replaced(stages, i, changed) });
+          return (
+            <Row key={i} name="stage" onRemove={() => update({ stages: removed(stages, i) })}>
+              {stage.measures ? (
+                <AggregateRow stage={stage} choices={choices} onChange={set} />
+              ) : (
+                <DraftInput
+                  aria-label="Stage"
+                  prefix="|"
+                  width={80}
+                  placeholder="limit 100"
+                  value={stage.text}
+                  onCommit={(text) => set({ text: text.trim() })}
+                />
+              )}
+            </Row>
+          );
+        })}
+        <Stack>
+          {aggregates ? (
+            <Add onClick={() => addStage({ text: 'top 10' })}>Top</Add>
+          ) : (
+            <Add onClick={() => addStage(aggregateStage([{ function: 'count' }], [{ expr: 'bucket($__interval)' }]))}>
+              Aggregate
+            </Add>
+          )}
+          <Add onClick={() => addStage({ text: '' })}>Other stage</Add>
+        </Stack>
+      </Pane>
+      {value && (
+        <Pane title="Query">
+          <Code>{value}</Code>
+          {problem && <FieldValidationMessage>{problem.message}</FieldValidationMessage>}
+        </Pane>
+      )}
+    </>
+  );
+}
+
+function Row({ name, onRemove, children }: PropsWithChildren<{ name: string; onRemove: () => void }>) {
+  return (
+    <Stack gap={0.5} alignItems="center">
+      {children}
+      <IconButton name="trash-alt" tooltip={`Remove ${name}`} onClick={onRemove} />
+    </Stack>
+  );
+}
+
+function Add({ onClick, children }: PropsWithChildren<{ onClick: () => void }>) {
+  return (
+    <Button size="sm" variant="secondary" icon="plus" onClick={onClick}>
+      {children}
+    </Button>
+  );
+}

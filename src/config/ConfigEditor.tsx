@@ -1,0 +1,170 @@
+import React from 'react';
+
+import { DataSourcePicker } from '@grafana/runtime';
+import { Field, RadioButtonGroup } from '@grafana/ui';
+
+import { DEFAULT_MAX_LINES } from '../types';
+
+import { DerivedFields } from './DerivedFields';
+import {
+  CountSetting,
+  type FormProps,
+  SecretSetting,
+  Section,
+  SwitchSetting,
+  TextSetting,
+  update,
+  WIDTH,
+} from './Form';
+
+const ENGINES = [
+  { label: 'Embedded', value: 'embedded' as const, description: "Scan on Grafana's host" },
+  { label: 'Trino', value: 'trino' as const, description: 'Send every scan to Trino' },
+  { label: 'Auto', value: 'auto' as const, description: 'Send only large scans to Trino' },
+];
+
+export function ConfigEditor(form: FormProps) {
+  const {
+    lake = '',
+    engine = 'embedded',
+    trinoUrl = '',
+    traceDatasourceUid,
+    derivedFields = [],
+  } = form.options.jsonData;
+  return (
+    <>
+      <Section
+        title="Lake"
+        about="Where the Parquet files are. Winnow only reads them, whether Winnow or Ourios wrote them."
+      >
+        <TextSetting
+          form={form}
+          name="lake"
+          label="Location"
+          description="An S3 URL, or a directory on Grafana's host that is under GF_PLUGIN_ALLOWED_PATHS"
+          placeholder="s3://bucket/prefix or /var/lib/winnow"
+        />
+        <TextSetting
+          form={form}
+          name="tenant"
+          label="Tenant"
+          description="Queries see only this tenant's logs"
+          placeholder="default"
+        />
+      </Section>
+
+      {/^\s*s3:/i.test(lake) && (
+        <Section title="S3" about="The keys need only to list and read the lake.">
+          <TextSetting form={form} name="s3Region" label="Region" placeholder="us-east-1" />
+          <TextSetting
+            form={form}
+            name="s3Endpoint"
+            label="Endpoint"
+            description="Leave empty for AWS"
+            placeholder="https://s3.example.com"
+          />
+          <SwitchSetting
+            form={form}
+            name="s3PathStyle"
+            label="Path-style addresses"
+            description="Most self-hosted servers need this"
+          />
+          <SecretSetting form={form} name="s3AccessKey" label="Access key" />
+          <SecretSetting form={form} name="s3SecretKey" label="Secret key" />
+          <SecretSetting
+            form={form}
+            name="s3SessionToken"
+            label="Session token"
+            description="Only for temporary keys"
+          />
+          <SwitchSetting
+            form={form}
+            name="s3AmbientRole"
+            label="Use the host's role"
+            description="Without keys, sign in as the machine or pod that runs Grafana"
+          />
+        </Section>
+      )}
+
+      <Section
+        title="Queries"
+        about="A query that passes a limit says so. It never returns part of an answer in silence."
+      >
+        <CountSetting
+          form={form}
+          name="maxLines"
+          label="Line limit"
+          description="For queries that set none of their own"
+          placeholder={String(DEFAULT_MAX_LINES)}
+        />
+        <CountSetting
+          form={form}
+          name="queryMemoryMiB"
+          label="Memory for one query"
+          description="In MiB"
+          placeholder="256"
+        />
+        <TextSetting
+          form={form}
+          name="tailWindow"
+          label="Live tail window"
+          description="How late a line may reach the lake and still be shown"
+          placeholder="10m"
+        />
+        <SwitchSetting
+          form={form}
+          name="resultCache"
+          initially
+          label="Result cache"
+          description="A refreshed panel then reads only new data"
+        />
+      </Section>
+
+      <Section title="Scale-out" about="A Trino cluster can scan the same files when one host is not enough.">
+        <Field label="Engine">
+          <RadioButtonGroup options={ENGINES} value={engine} onChange={(chosen) => update(form, { engine: chosen })} />
+        </Field>
+        {engine !== 'embedded' && (
+          <>
+            <TextSetting
+              form={form}
+              name="trinoUrl"
+              label="Trino URL"
+              placeholder="https://grafana@trino.example.com:8443"
+              error={
+                /\/\/[^/@]*:[^/@]+@/.test(trinoUrl)
+                  ? 'Everyone who can query can read this URL. Put the password in its own field.'
+                  : undefined
+              }
+            />
+            <SecretSetting form={form} name="trinoPassword" label="Password" />
+            <SecretSetting form={form} name="trinoToken" label="Access token" description="Instead of a password" />
+          </>
+        )}
+        {engine === 'auto' && (
+          <CountSetting
+            form={form}
+            name="trinoAutoMiB"
+            label="Threshold"
+            description="Trino runs scans that still cover more than this many MiB after pruning"
+          />
+        )}
+      </Section>
+
+      <Section title="Links" about="Links appear in the details of a line.">
+        <Field label="Trace datasource" description="Opens the trace_id of a line" htmlFor="winnow-traces">
+          <DataSourcePicker
+            inputId="winnow-traces"
+            tracing
+            noDefault
+            width={WIDTH}
+            current={traceDatasourceUid ?? null}
+            onChange={({ uid }) => update(form, { traceDatasourceUid: uid })}
+            onClear={() => update(form, { traceDatasourceUid: undefined })}
+          />
+        </Field>
+        <DerivedFields fields={derivedFields} onChange={(changed) => update(form, { derivedFields: changed })} />
+      </Section>
+    </>
+  );
+}

@@ -1,0 +1,49 @@
+import {
+  type AnnotationSupport,
+  createDataFrame,
+  type DataFrame,
+  FieldType,
+  type Labels,
+  textUtil,
+} from '@grafana/data';
+
+import type { Query } from '../types';
+
+import { column, isLogLines } from './frames';
+
+export const ANNOTATION = 'annotation';
+
+export const annotationSupport: AnnotationSupport<Query> = {
+  prepareQuery: ({ target }) => target && { ...target, supportingQueryType: ANNOTATION },
+};
+
+/** Shapes a frame for Grafana's standard mapping from fields to annotations. */
+export function annotationFrame(frame: DataFrame): DataFrame {
+  const events = isLogLines(frame) ? eventsOf(frame) : frame;
+  // Grafana shows an annotation's title and text as HTML.
+  const fields = events.fields.map((field) =>
+    field.type === FieldType.string && field.name !== 'tags'
+      ? { ...field, values: field.values.map((text: string | null) => text && textUtil.escapeHtml(text)) }
+      : field
+  );
+  return { ...events, fields };
+}
+
+// The id is left out, as Grafana would offer to edit a stored annotation with that id.
+function eventsOf(lines: DataFrame): DataFrame {
+  const labels = column<Labels>(lines, 'labels');
+  const names = [...new Set(labels.flatMap(Object.keys))].sort();
+  const tags = column<string>(lines, 'severity').map((severity, row) =>
+    [labels[row].service, severity].filter((tag) => tag && tag !== 'unknown').join(',')
+  );
+  return createDataFrame({
+    refId: lines.refId,
+    meta: { custom: lines.meta?.custom, notices: lines.meta?.notices },
+    fields: [
+      { name: 'time', type: FieldType.time, values: column(lines, 'timestamp') },
+      { name: 'text', type: FieldType.string, values: column(lines, 'body') },
+      { name: 'tags', type: FieldType.string, values: tags },
+      ...names.map((name) => ({ name, type: FieldType.string, values: labels.map((row) => row[name] ?? null) })),
+    ],
+  });
+}

@@ -1,0 +1,83 @@
+import type { DataSourceWithBackend } from '@grafana/runtime';
+
+import type { LakeField, Language, Outline, Params, Query, QueryError, Span, Template, ValueCount } from '../types';
+
+type Transport = Pick<DataSourceWithBackend, 'getResource' | 'postResource'>;
+
+interface ValuesRequest extends Partial<Span> {
+  field: string;
+  query?: Partial<Query>;
+  search?: string;
+  limit?: number;
+}
+
+// Callers show failures in place, so Grafana need not raise a toast for every keystroke.
+const QUIET = { showErrorAlert: false, hideFromInspector: true };
+const FIELDS_FRESH_MS = 60_000;
+
+/** The backend's resource routes. */
+export class Resources {
+  private knownLanguage?: Language;
+  private knownFields?: { key: string; fields: LakeField[] };
+
+  constructor(private readonly transport: Transport) {}
+
+  async language(): Promise<Language> {
+    return (this.knownLanguage ??= await this.get<Language>('language'));
+  }
+
+  async check(expr: string, params?: Params): Promise<QueryError | undefined> {
+    return (await this.post<{ error?: QueryError }>('check', { expr, params })).error;
+  }
+
+  async fields(span?: Span): Promise<LakeField[]> {
+    const key = [Date.now(), span?.from ?? 0, span?.to ?? 0].map((ms) => Math.floor(ms / FIELDS_FRESH_MS)).join();
+    if (this.knownFields?.key !== key) {
+      this.knownFields = { key, fields: (await this.get<{ fields: LakeField[] }>('fields', { ...span })).fields };
+    }
+    return this.knownFields.fields;
+  }
+
+  async values(request: ValuesRequest): Promise<ValueCount[]> {
+    return (await this.post<{ values: ValueCount[] }>('values', request)).values;
+  }
+
+  /** The values of a field that is spelt as in a query. */
+  async valuesOf(expr: string, search: string, limit: number, span?: Span): Promise<ValueCount[]> {
+    const field = (await this.fields(span)).find((known) => known.expr === expr)?.name ?? expr;
+    return this.values({ field, search, limit, ...span });
+  }
+
+  async templates(request: { search: string; limit: number } | { id: number }): Promise<Template[]> {
+    return (await this.get<{ templates: Template[] }>('templates', request)).templates;
+  }
+
+  async outline(expr: string): Promise<Outline> {
+    const { outline, error } = await this.post<{ outline: Outline; error?: QueryError }>('outline', { expr });
+    if (error) {
+      throw new Error(describeError(error));
+    }
+    return outline;
+  }
+
+  async rewrite(query: Partial<Query>): Promise<string> {
+    return (await this.post<{ expr: string }>('rewrite', query)).expr;
+  }
+
+  private get<T>(route: string, params?: Record<string, string | number>): Promise<T> {
+    return this.transport.getResource<T>(route, params, QUIET).catch(rethrow);
+  }
+
+  private post<T>(route: string, body: object): Promise<T> {
+    return this.transport.postResource<T>(route, body, QUIET).catch(rethrow);
+  }
+}
+
+export function describeError({ line, column, message }: QueryError): string {
+  return `${line}:${column}: ${message}`;
+}
+
+// Grafana rejects with the HTTP response, which is not an Error.
+function rethrow(response: { data?: { message?: string }; message?: string; statusText?: string }): never {
+  throw new Error(response.data?.message ?? response.message ?? response.statusText);
+}

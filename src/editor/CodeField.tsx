@@ -1,0 +1,167 @@
+import { css } from '@emotion/css';
+import React, { useEffect, useState } from 'react';
+
+import type { GrafanaTheme2 } from '@grafana/data';
+import {
+  FieldValidationMessage,
+  type Monaco,
+  type MonacoEditor,
+  type monacoTypes,
+  ReactMonacoEditor,
+  Text,
+  useStyles2,
+} from '@grafana/ui';
+
+import type { WinnowDatasource } from '../datasource/datasource';
+import { unexpandedVariable } from '../datasource/params';
+import { describeError } from '../datasource/resources';
+import { highlight, LANGUAGE_ID, provideCompletions, registerLanguage, underline } from '../language/monaco';
+import type { Params, Span } from '../types';
+
+import { useProblem } from './useProblem';
+
+interface Props {
+  datasource: WinnowDatasource;
+  value: string;
+  params?: Params;
+  /** Where completions come from. It must keep its identity between renders. */
+  span?: Span;
+  placeholder: string;
+  /** Called when the user leaves the field, and before onRun. */
+  onChange: (expr: string) => void;
+  onRun?: () => void;
+}
+
+const ONE_LINE_HEIGHT = 30;
+const MOST_HEIGHT = 400;
+
+const OPTIONS: monacoTypes.editor.IStandaloneEditorConstructionOptions = {
+  ariaLabel: 'Winnow query',
+  automaticLayout: true,
+  contextmenu: false,
+  fixedOverflowWidgets: true,
+  folding: false,
+  fontSize: 14,
+  lineDecorationsWidth: 8,
+  lineHeight: 20,
+  lineNumbers: 'off',
+  minimap: { enabled: false },
+  occurrencesHighlight: false,
+  overviewRulerLanes: 0,
+  padding: { top: 5, bottom: 5 },
+  quickSuggestions: { other: true, strings: true },
+  renderLineHighlight: 'none',
+  scrollbar: { horizontal: 'hidden', verticalScrollbarSize: 8, alwaysConsumeMouseWheel: false },
+  scrollBeyondLastLine: false,
+  // Enter after a word that is already whole starts a new line.
+  acceptSuggestionOnEnter: 'smart',
+  suggestFontSize: 12,
+  wordBasedSuggestions: false,
+  wordWrap: 'on',
+};
+
+/** Monaco, with colours, completion and the backend's errors. It grows with its text. */
+export function CodeField({ datasource, value, params, span, placeholder, onChange, onRun }: Props) {
+  const styles = useStyles2(getStyles);
+  const [mounted, setMounted] = useState<{ editor: MonacoEditor; monaco: Monaco }>();
+  const [height, setHeight] = useState(ONE_LINE_HEIGHT);
+  const [draft, setDraft] = useState({ of: value, text: value });
+  if (draft.of !== value) {
+    setDraft({ of: value, text: value });
+  }
+  const problem = useProblem(datasource, draft.text, params);
+  const unexpanded = unexpandedVariable(draft.text);
+
+  useEffect(() => {
+    const model = mounted?.editor.getModel();
+    if (!mounted || !model) {
+      return undefined;
+    }
+    const { resources } = datasource;
+    // Without the list of words only their colours are lost.
+    resources.language().then((language) => highlight(mounted.monaco, language), console.warn);
+    const completions = provideCompletions(mounted.monaco, model, resources, span);
+    return () => completions.dispose();
+  }, [mounted, datasource, span]);
+
+  useEffect(() => {
+    const model = mounted?.editor.getModel();
+    if (mounted && model) {
+      underline(mounted.monaco, model, problem);
+    }
+  }, [mounted, problem]);
+
+  useEffect(() => {
+    if (!mounted) {
+      return undefined;
+    }
+    const { editor, monaco } = mounted;
+    const commit = () => editor.getValue() !== value && onChange(editor.getValue());
+    const listeners = [
+      editor.onDidBlurEditorText(commit),
+      editor.onKeyDown((event) => {
+        if (event.equals(monaco.KeyMod.Shift | monaco.KeyCode.Enter)) {
+          event.preventDefault();
+          event.stopPropagation();
+          editor.trigger('run', 'hideSuggestWidget', {});
+          commit();
+          onRun?.();
+        }
+      }),
+    ];
+    return () => listeners.forEach((listener) => listener.dispose());
+  }, [mounted, value, onChange, onRun]);
+
+  const onMount = (editor: MonacoEditor, monaco: Monaco) => {
+    const fit = () => setHeight(Math.min(editor.getContentHeight(), MOST_HEIGHT));
+    editor.onDidContentSizeChange(fit);
+    fit();
+    setMounted({ editor, monaco });
+  };
+
+  return (
+    <div>
+      <div className={styles.frame} data-testid="winnow-code">
+        <ReactMonacoEditor
+          language={LANGUAGE_ID}
+          value={value}
+          height={height}
+          options={OPTIONS}
+          beforeMount={registerLanguage}
+          onMount={onMount}
+          onChange={(text = '') => setDraft((old) => ({ ...old, text }))}
+        />
+        {mounted && draft.text === '' && <span className={styles.placeholder}>{placeholder}</span>}
+      </div>
+      {problem && <FieldValidationMessage>{describeError(problem)}</FieldValidationMessage>}
+      {unexpanded && (
+        <Text variant="bodySmall" color="warning" role="status">
+          {`Inside a string, $${unexpanded} is plain text. For the variable, write "\${${unexpanded}}" or leave out the quotes.`}
+        </Text>
+      )}
+    </div>
+  );
+}
+
+const getStyles = (theme: GrafanaTheme2) => ({
+  frame: css({
+    position: 'relative',
+    border: `1px solid ${theme.components.input.borderColor}`,
+    borderRadius: theme.shape.radius.default,
+    background: theme.components.input.background,
+    paddingInline: theme.spacing(0.25),
+    '&:focus-within': { borderColor: theme.colors.primary.border },
+    // Lets the editor shrink with its row.
+    display: 'grid',
+    gridTemplateColumns: 'minmax(0, 1fr)',
+    '.monaco-editor .suggest-widget': { minWidth: '50%' },
+  }),
+  placeholder: css({
+    position: 'absolute',
+    inset: '5px 10px',
+    overflow: 'hidden',
+    color: theme.colors.text.disabled,
+    font: `14px/20px ${theme.typography.fontFamilyMonospace}`,
+    pointerEvents: 'none',
+  }),
+});

@@ -1,0 +1,105 @@
+import React, { useState } from 'react';
+
+import { CoreApp, LoadingState, type QueryEditorProps } from '@grafana/data';
+import { Button, InlineSwitch, RadioButtonGroup, Stack } from '@grafana/ui';
+
+import { Builder } from '../builder/Builder';
+import type { WinnowDatasource } from '../datasource/datasource';
+import { runOf, spanOf } from '../datasource/frames';
+import { Patterns } from '../patterns/Patterns';
+import type { Query, Settings } from '../types';
+import { useStable } from '../ui/hooks';
+
+import { CheatSheet } from './CheatSheet';
+import { Chips } from './Chips';
+import { CodeField } from './CodeField';
+import { Explain } from './Explain';
+import { Options } from './Options';
+import { RunSummary } from './RunSummary';
+
+type Props = QueryEditorProps<WinnowDatasource, Query, Settings>;
+
+const VIEWS = ['Patterns', 'Explain', 'Cheat sheet'] as const;
+const MODES = [
+  { label: 'Builder', value: 'builder' as const },
+  { label: 'Code', value: 'code' as const },
+];
+
+export function QueryEditor({ datasource, query, onChange, onRunQuery, data, range, app }: Props) {
+  const [open, setOpen] = useState<Partial<Record<(typeof VIEWS)[number], boolean>>>({});
+  const shownRange = range ?? data?.timeRange;
+  const span = useStable(shownRange && spanOf(shownRange));
+  const run = runOf(data?.series, query.refId);
+  const mode = query.editorMode ?? 'code';
+  const text = {
+    datasource,
+    span,
+    value: query.expr ?? '',
+    params: query.params,
+    onChange: (expr: string) => onChange({ ...query, expr }),
+  };
+  const changeAndRun = (changed: Query) => {
+    onChange(changed);
+    onRunQuery();
+  };
+
+  return (
+    <Stack direction="column" gap={0.5}>
+      <Stack alignItems="center" justifyContent="space-between" wrap>
+        <Stack gap={0}>
+          {VIEWS.map((view) => (
+            <InlineSwitch
+              key={view}
+              label={view}
+              showLabel
+              transparent
+              value={open[view] ?? false}
+              onChange={() => setOpen({ ...open, [view]: !open[view] })}
+            />
+          ))}
+        </Stack>
+        <Stack alignItems="center">
+          {app !== CoreApp.Explore && (
+            <Button
+              size="sm"
+              variant="secondary"
+              icon={data?.state === LoadingState.Loading ? 'spinner' : undefined}
+              onClick={() => onRunQuery()}
+            >
+              Run query
+            </Button>
+          )}
+          <RadioButtonGroup
+            size="sm"
+            options={MODES}
+            value={mode}
+            onChange={(editorMode) => onChange({ ...query, editorMode })}
+          />
+        </Stack>
+      </Stack>
+      {mode === 'builder' ? (
+        <Builder {...text} />
+      ) : (
+        <CodeField
+          {...text}
+          onRun={onRunQuery}
+          placeholder='"timed out" and severity >= warn   (Shift+Enter runs the query)'
+        />
+      )}
+      <Chips datasource={datasource} query={query} onChange={changeAndRun} />
+      <Options query={query} maxLines={datasource.maxLines} onChange={changeAndRun} />
+      {run && <RunSummary run={run} />}
+      {open.Explain && <Explain run={run} />}
+      {open.Patterns && span && (
+        <Patterns
+          datasource={datasource}
+          query={query}
+          bound={datasource.applyTemplateVariables(query, data?.request?.scopedVars ?? {}, data?.request?.filters)}
+          span={span}
+          onChange={changeAndRun}
+        />
+      )}
+      {open['Cheat sheet'] && <CheatSheet query={query} onClickExample={changeAndRun} />}
+    </Stack>
+  );
+}

@@ -1,0 +1,112 @@
+import { defer, map, type Observable, switchMap } from 'rxjs';
+
+import { type DataFrame, rangeUtil } from '@grafana/data';
+
+import type { WinnowDatasource } from '../datasource/datasource';
+import { column } from '../datasource/frames';
+import type { Query, Span, ValueCount } from '../types';
+
+export interface Pattern {
+  id: number;
+  template: string;
+  count: number;
+  share: number;
+  sample: string;
+}
+
+export interface Change extends Pattern {
+  change: 'new' | 'gone' | 'up' | 'down';
+  previous: number;
+}
+
+export interface SlotValues {
+  param: number;
+  values: ValueCount[];
+}
+
+const TREND_BUCKETS = 30;
+const SLOT_VALUES = 10;
+
+/** Asks questions about the lines that a query selects. Each is an ordinary query. */
+export class Insights {
+  constructor(
+    private readonly datasource: WinnowDatasource,
+    private readonly selection: Query,
+    private readonly span: Span
+  ) {}
+
+  /** Most frequent first. */
+  patterns(): Observable<Pattern[]> {
+    return this.table('patterns').pipe(map(patternsIn));
+  }
+
+  /** Most surprising first. Without an offset, the comparison is with the period just before. */
+  changes(offset = `${Math.max(1, Math.ceil((this.span.to - this.span.from) / 1000))}s`): Observable<Change[]> {
+    return this.table(`changes(${offset})`).pipe(
+      map((frame) =>
+        patternsIn(frame).map((pattern, row) => ({
+          ...pattern,
+          change: column<Change['change']>(frame, 'change')[row],
+          previous: column<number>(frame, 'previous_count')[row],
+        }))
+      )
+    );
+  }
+
+  /** Each template's counts in equal steps across the range. */
+  trends(ids: number[]): Observable<Map<number, number[]>> {
+    const width = Math.max(1, rangeUtil.roundInterval((this.span.to - this.span.from) / TREND_BUCKETS));
+    const first = Math.floor(this.span.from / width);
+    const length = Math.ceil(this.span.to / width) - first;
+    return this.table(`where template_id in (${ids.join(', ')}) | count by template_id, bucket(${width}ms)`).pipe(
+      map((frame) => {
+        const trends = new Map(ids.map((id) => [id, new Array<number>(length).fill(0)]));
+        column<number>(frame, 'template_id').forEach((id, row) => {
+          const step = column<number>(frame, 'bucket')[row] / width - first;
+          trends.get(id)?.fill(column<number>(frame, 'count')[row], Math.max(step, 0), Math.max(step + 1, 0));
+        });
+        return trends;
+      })
+    );
+  }
+
+  /** The commonest values of a template's slot, counted from the left. */
+  slotValues({ id, template }: Pattern, slot: number, slots: number): Observable<SlotValues> {
+    return defer(() => this.datasource.resources.templates({ id })).pipe(
+      switchMap((versions) => {
+        const params = versions.find(({ text }) => text === template)?.slots;
+        if (params?.length !== slots) {
+          throw new Error(
+            'The slots of this template cannot be told apart: it has just changed, or its text holds a literal <*>.'
+          );
+        }
+        const param = params[slot];
+        return this.table(`where template_id == ${id} | count by param(${param}) as value | top ${SLOT_VALUES}`).pipe(
+          map((frame) => {
+            const counts = column<number>(frame, 'count');
+            const values = column<unknown>(frame, 'value').map((value, row) => ({
+              value: String(value ?? ''),
+              count: counts[row],
+            }));
+            return { param, values: values.sort((a, b) => b.count - a.count) };
+          })
+        );
+      })
+    );
+  }
+
+  private table(stages: string): Observable<DataFrame | undefined> {
+    const query: Query = { ...this.selection, derive: 'sample', stages, format: 'table' };
+    return this.datasource.frames(query, this.span).pipe(map(([frame]) => frame));
+  }
+}
+
+function patternsIn(frame: DataFrame | undefined): Pattern[] {
+  return column<number>(frame, 'template_id').map((id, row) => ({
+    id,
+    template: column<string>(frame, 'template')[row],
+    count: column<number>(frame, 'count')[row],
+    share: column<number>(frame, 'share')[row] ?? 0,
+    sample: column<string>(frame, 'sample')[row],
+  }));
+}

@@ -1,0 +1,175 @@
+// The backend's side of these types is described in docs/plugin-api.md.
+
+import type { DataSourceJsonData } from '@grafana/data';
+import type { DataQuery } from '@grafana/schema';
+
+export interface Settings extends DataSourceJsonData {
+  lake?: string;
+  tenant?: string;
+  maxLines?: number;
+  resultCache?: boolean;
+  queryMemoryMiB?: number;
+  tailWindow?: string;
+  s3Endpoint?: string;
+  s3Region?: string;
+  s3PathStyle?: boolean;
+  s3AmbientRole?: boolean;
+  engine?: 'embedded' | 'trino' | 'auto';
+  trinoUrl?: string;
+  trinoAutoMiB?: number;
+  traceDatasourceUid?: string;
+  derivedFields?: DerivedField[];
+}
+
+export interface DerivedField {
+  name: string;
+  regex?: string;
+  label?: string;
+  url?: string;
+  datasourceUid?: string;
+  urlLabel?: string;
+}
+
+export type Secrets = Partial<
+  Record<'s3AccessKey' | 's3SecretKey' | 's3SessionToken' | 'trinoPassword' | 'trinoToken', string>
+>;
+
+export const DEFAULT_MAX_LINES = 1000;
+
+export type Scalar = string | number | boolean | null;
+export type Params = Record<string, Scalar | Scalar[]>;
+
+export interface Query extends DataQuery {
+  expr?: string;
+  params?: Params;
+  direction?: 'backward' | 'forward';
+  maxLines?: number;
+  filters?: Filter[];
+  adhocFilters?: Filter[];
+  derive?: 'volume' | 'sample';
+  stages?: string;
+  after?: string;
+  lag?: string;
+  format?: 'auto' | 'table';
+  legendFormat?: string;
+  editorMode?: 'builder' | 'code';
+  /** Why the query runs, when it is not for the panel itself. Grafana sets "infiniteScroll". */
+  supportingQueryType?: string;
+}
+
+export interface VariableQuery extends DataQuery {
+  field?: string;
+  expr?: string;
+  /** Keeps the most frequent values. Without it, a field with too many values is an error. */
+  limit?: number;
+}
+
+export interface Filter {
+  key: string;
+  /** One of Grafana's ad hoc operators, "contains" or "!contains". */
+  operator: string;
+  value?: string;
+  values?: string[];
+}
+
+/** A time range in Unix milliseconds. */
+export interface Span {
+  from: number;
+  to: number;
+}
+
+export interface Stats {
+  engine: string;
+  files_total: number;
+  files_pruned: number;
+  row_groups_total: number;
+  row_groups_scanned: number;
+  row_groups_pruned: number;
+  row_groups_cached: number;
+  pruned_by: { time: number; templates: number; filters: number; early_stop: number };
+  rows_examined: number;
+  rows_matched: number;
+  bytes_read: number;
+  templates_matched: number;
+  plan_ms: number;
+  elapsed_ms: number;
+  peak_memory_bytes: number;
+}
+
+/** The custom metadata of a result's first frame. */
+export interface Run {
+  stats: Stats;
+  explain?: string[];
+  newest?: string;
+}
+
+export interface QueryError {
+  line: number;
+  column: number;
+  endLine: number;
+  endColumn: number;
+  message: string;
+}
+
+export interface Word {
+  name: string;
+  signature: string;
+  doc: string;
+}
+
+export type Language = Record<'fields' | 'functions' | 'aggregates' | 'stages' | 'keywords' | 'severities', Word[]>;
+
+export interface LakeField {
+  /** As labels and filters spell it. */
+  name: string;
+  /** As a query spells it. */
+  expr: string;
+}
+
+export interface ValueCount {
+  value: string;
+  count: number;
+}
+
+export interface Template {
+  id: number;
+  version: number;
+  text: string;
+  /** The param number of each <*>, left to right. */
+  slots?: number[];
+}
+
+export interface Outline {
+  comments: string[];
+  conditions: Condition[];
+  stages: Stage[];
+}
+
+export interface Condition {
+  text: string;
+  field?: string;
+  operator?: string;
+  values?: Literal[];
+}
+
+export interface Literal {
+  kind: 'string' | 'number' | 'name' | 'param';
+  value: string;
+}
+
+export interface Stage {
+  text: string;
+  measures?: Measure[];
+  by?: Term[];
+}
+
+export interface Measure {
+  function: string;
+  arguments?: string[];
+  name?: string;
+}
+
+export interface Term {
+  expr: string;
+  name?: string;
+}

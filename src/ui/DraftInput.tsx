@@ -1,0 +1,34 @@
+import React, { type ComponentProps, useState } from 'react';
+
+import { Input } from '@grafana/ui';
+
+interface Props extends Omit<ComponentProps<typeof Input>, 'value' | 'onChange'> {
+  value: string | number | undefined;
+  onCommit: (text: string) => void;
+}
+
+/** An input that reports its text when the user leaves it or presses Enter. */
+export function DraftInput({ value = '', onCommit, ...rest }: Props) {
+  const [draft, setDraft] = useState<string>();
+  const commit = () => {
+    if (draft !== undefined && draft !== String(value)) {
+      onCommit(draft);
+    }
+    setDraft(undefined);
+  };
+  return (
+    <Input
+      {...rest}
+      value={draft ?? value}
+      onChange={(event) => setDraft(event.currentTarget.value)}
+      onBlur={commit}
+      onKeyDown={(event) => event.key === 'Enter' && commit()}
+    />
+  );
+}
+
+/** The count that a number input holds, if any. */
+export function countIn(text: string): number | undefined {
+  const count = Math.trunc(Number(text));
+  return count > 0 ? count : undefined;
+}

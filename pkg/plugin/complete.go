@@ -1,0 +1,127 @@
+package plugin
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/winnow-logs/winnow/engine"
+)
+
+const (
+	defaultValues    = 100
+	defaultTemplates = 1000
+)
+
+// numberIn reads a URL's parameter, which is 0 when it is absent.
+func numberIn(r *http.Request, name string) (int64, error) {
+	text := cmp.Or(r.URL.Query().Get(name), "0")
+	number, err := strconv.ParseInt(text, 10, 64)
+	if err != nil || number < 0 {
+		return 0, mistake{fmt.Errorf("%s is %q, not a whole number of 0 or more", name, text)}
+	}
+	return number, nil
+}
+
+// instant reads Unix milliseconds, where 0 leaves a range open.
+func instant(milliseconds int64) time.Time {
+	if milliseconds == 0 {
+		return time.Time{}
+	}
+	return time.UnixMilli(milliseconds)
+}
+
+func (d *datasource) fields(r *http.Request) (any, error) {
+	from, badFrom := numberIn(r, "from")
+	to, badTo := numberIn(r, "to")
+	opened, err := d.engine(r.Context())
+	if err = cmp.Or(badFrom, badTo, err); err != nil {
+		return nil, err
+	}
+	stored, err := opened.Fields(r.Context(), instant(from), instant(to))
+	if err != nil {
+		return nil, err
+	}
+	var fields []object
+	for _, name := range append([]string{"service", "severity", "scope", "event_name", "trace_id", "span_id", "template_id"}, stored...) {
+		expr, err := engine.Spell(name)
+		if err != nil {
+			return nil, err
+		}
+		fields = append(fields, object{"name": name, "expr": expr})
+	}
+	return object{"fields": fields}, nil
+}
+
+type valuesRequest struct {
+	Field  string `json:"field"`
+	Query  model  `json:"query"`
+	From   int64  `json:"from"`
+	To     int64  `json:"to"`
+	Search string `json:"search"`
+	Limit  count  `json:"limit"`
+}
+
+func (v valuesRequest) text() (string, error) {
+	field, err := engine.Spell(v.Field)
+	if err != nil {
+		return "", mistake{err}
+	}
+	wanted := "value is not null"
+	if v.Search != "" {
+		wanted = fmt.Sprintf("icontains(cast(value as string), %s)", engine.Quote(v.Search))
+	}
+	v.Query.Derive = deriveSample
+	v.Query.Stages = fmt.Sprintf("count by %s as value | where %s | sort count desc, value | limit %d", field, wanted, cmp.Or(v.Limit, defaultValues))
+	return v.Query.text()
+}
+
+func (d *datasource) values(r *http.Request) (any, error) {
+	var request valuesRequest
+	body, err := io.ReadAll(r.Body)
+	if err = cmp.Or(err, decode(body, &request)); err != nil {
+		return nil, mistake{err}
+	}
+	text, err := request.text()
+	if err != nil {
+		return nil, err
+	}
+	result, err := d.run(r.Context(), engine.Request{Expr: text, Params: request.Query.Params, From: instant(request.From), To: instant(request.To)})
+	if err != nil {
+		return nil, err
+	}
+	defer result.Close()
+	values := make([]object, len(result.Columns[0].Values))
+	for row, value := range result.Columns[0].Values {
+		values[row] = object{"value": toText(value), "count": result.Columns[1].Values[row]}
+	}
+	return object{"values": values}, nil
+}
+
+func (d *datasource) templates(r *http.Request) (any, error) {
+	id, badID := numberIn(r, "id")
+	limit, badLimit := numberIn(r, "limit")
+	opened, err := d.engine(r.Context())
+	if err = cmp.Or(badID, badLimit, err); err != nil {
+		return nil, err
+	}
+	all, err := opened.Templates(r.Context())
+	if err != nil {
+		return nil, err
+	}
+	search := strings.ToLower(r.URL.Query().Get("search"))
+	listed, total := []object{}, int64(0)
+	for _, template := range all {
+		if id != 0 && template.ID != uint64(id) || !strings.Contains(strings.ToLower(template.Text), search) {
+			continue
+		}
+		if total++; total <= cmp.Or(limit, defaultTemplates) {
+			listed = append(listed, object{"id": template.ID, "version": template.Version, "text": template.Text, "slots": append([]int{}, template.Slots...)})
+		}
+	}
+	return object{"templates": listed, "total": total}, nil
+}

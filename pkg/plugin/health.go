@@ -1,0 +1,66 @@
+package plugin
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+	"github.com/grafana/grafana-plugin-sdk-go/backend"
+
+	"github.com/winnow-logs/winnow/engine"
+)
+
+type description struct {
+	Kind      string    `json:"kind"`
+	Tenant    string    `json:"tenant"`
+	Files     int       `json:"files"`
+	Templates int       `json:"templates"`
+	Bytes     int64     `json:"bytes"`
+	Oldest    time.Time `json:"oldest,omitzero"`
+	Newest    time.Time `json:"newest,omitzero"`
+}
+
+func (d *datasource) describe(ctx context.Context) (description, error) {
+	opened, err := d.engine(ctx)
+	if err != nil {
+		return description{}, err
+	}
+	lake, err := opened.Describe(ctx)
+	return description{
+		Kind: lake.Kind, Tenant: d.settings.engine.Tenant,
+		Files: lake.Files, Templates: lake.Templates, Bytes: lake.Bytes,
+		Oldest: lake.Oldest.UTC(), Newest: lake.Newest.UTC(),
+	}, err
+}
+
+func (l description) String() string {
+	text := fmt.Sprintf("Reading tenant %q of this %s lake: %s (%s) and %s", l.Tenant, l.Kind,
+		english.Plural(l.Files, "file", ""), humanize.Bytes(uint64(l.Bytes)), english.Plural(l.Templates, "template", ""))
+	if l.Newest.IsZero() {
+		return text + ", with no rows yet."
+	}
+	return fmt.Sprintf("%s, from %s to %s.", text, l.Oldest.Format(time.RFC3339), l.Newest.Format(time.RFC3339))
+}
+
+// CheckHealth answers "Save & test".
+func (d *datasource) CheckHealth(ctx context.Context, _ *backend.CheckHealthRequest) (*backend.CheckHealthResult, error) {
+	lake, err := d.describe(ctx)
+	if err == nil {
+		err = d.readOneRow(ctx)
+	}
+	if err != nil {
+		return &backend.CheckHealthResult{Status: backend.HealthStatusError, Message: d.secrets.message(err)}, nil
+	}
+	return &backend.CheckHealthResult{Status: backend.HealthStatusOk, Message: validText(lake.String())}, nil
+}
+
+// readOneRow proves that the data, and not only the catalog, can be read by the chosen engine.
+func (d *datasource) readOneRow(ctx context.Context) error {
+	result, err := d.run(ctx, engine.Request{MaxLines: 1})
+	if err == nil {
+		result.Close()
+	}
+	return err
+}

@@ -1,0 +1,91 @@
+package plugin
+
+import (
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/grafana/grafana-plugin-sdk-go/data"
+
+	"github.com/winnow-logs/winnow/engine"
+)
+
+// custom is FrameMeta.Custom.
+type custom struct {
+	Stats       engine.Stats `json:"stats"`
+	Explain     []string     `json:"explain,omitempty"`
+	Newest      time.Time    `json:"newest,omitzero"`
+	SearchWords []string     `json:"searchWords,omitempty"`
+	Limit       int          `json:"limit,omitempty"`
+	Next        string       `json:"next,omitempty"`
+	// BytesStat names the stat that Explore shows as "Total bytes processed".
+	BytesStat string `json:"lokiQueryStatKey,omitempty"`
+}
+
+// annotate gives every frame the stats, and the first frame all else that is known about the run.
+func annotate(frames data.Frames, request engine.Request, result *engine.Result) error {
+	shared, err := json.Marshal(custom{Stats: result.Stats})
+	if err != nil {
+		return err
+	}
+	stats := queryStats(result.Stats)
+	for _, frame := range frames {
+		frame.Meta.Stats = stats
+		frame.Meta.Custom = json.RawMessage(shared)
+	}
+
+	first := frames[0]
+	whole := custom{Stats: result.Stats, Explain: result.Explain, Newest: result.Newest.UTC()}
+	if result.Columns == nil {
+		whole.SearchWords, whole.Limit, whole.BytesStat = result.SearchWords, request.MaxLines, "bytes_read"
+		if result.Cut {
+			whole.Next = result.Lines[len(result.Lines)-1].ID
+		}
+	}
+	first.Meta.Custom = whole
+	first.Meta.ExecutedQueryString = request.Expr
+	first.AppendNotices(frameNotices(result.Notices)...)
+	if result.Cut {
+		first.AppendNotices(cutNotice(request, result))
+	}
+	return nil
+}
+
+func queryStats(s engine.Stats) []data.QueryStat {
+	stat := func(name, unit string, value float64) data.QueryStat {
+		return data.QueryStat{FieldConfig: data.FieldConfig{DisplayName: name, Unit: unit}, Value: value}
+	}
+	return []data.QueryStat{
+		stat("files_total", "", float64(s.FilesTotal)),
+		stat("files_pruned", "", float64(s.FilesPruned)),
+		stat("row_groups_total", "", float64(s.RowGroupsTotal)),
+		stat("row_groups_scanned", "", float64(s.RowGroupsScanned)),
+		stat("row_groups_pruned", "", float64(s.RowGroupsPruned)),
+		stat("rows_examined", "", float64(s.RowsExamined)),
+		stat("rows_matched", "", float64(s.RowsMatched)),
+		stat("bytes_read", "decbytes", float64(s.BytesRead)),
+		stat("templates_matched", "", float64(s.TemplatesMatched)),
+		stat("plan_ms", "ms", s.PlanMS),
+		stat("elapsed_ms", "ms", s.ElapsedMS),
+		stat("peak_memory_bytes", "bytes", float64(s.PeakMemoryBytes)),
+	}
+}
+
+func frameNotices(notices []engine.Notice) []data.Notice {
+	converted := make([]data.Notice, len(notices))
+	for i, notice := range notices {
+		converted[i] = data.Notice{Severity: data.NoticeSeverityInfo, Text: notice.Text}
+		if notice.Incomplete {
+			converted[i].Severity = data.NoticeSeverityWarning
+		}
+	}
+	return converted
+}
+
+func cutNotice(request engine.Request, result *engine.Result) data.Notice {
+	text := fmt.Sprintf("The result was cut at the line limit (maxLines) of %d; more rows match.", request.MaxLines)
+	if n := len(result.Lines); n > 1 && result.Lines[0].Time/1e6 == result.Lines[n-1].Time/1e6 {
+		text += " All the lines shown share one millisecond, so a narrower range cannot reach the rest of that tie: scroll on, or raise the limit."
+	}
+	return data.Notice{Severity: data.NoticeSeverityWarning, Text: text}
+}

@@ -1,0 +1,128 @@
+package plugin
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/grafana/grafana-plugin-sdk-go/backend"
+	"github.com/grafana/grafana-plugin-sdk-go/backend/gtime"
+
+	"github.com/winnow-logs/winnow/engine"
+)
+
+// model is a query as panels, rules and Explore store it.
+type model struct {
+	Expr         string          `json:"expr"`
+	Params       map[string]any  `json:"params"`
+	Direction    string          `json:"direction"`
+	MaxLines     count           `json:"maxLines"`
+	Filters      []engine.Filter `json:"filters"`
+	AdhocFilters []engine.Filter `json:"adhocFilters"`
+	Derive       string          `json:"derive"`
+	Stages       string          `json:"stages"`
+	After        string          `json:"after"`
+	Lag          span            `json:"lag"`
+	Format       string          `json:"format"`
+	LegendFormat string          `json:"legendFormat"`
+	NoPrune      bool            `json:"noPrune"`
+	NoPlanCache  bool            `json:"noPlanCache"`
+}
+
+const (
+	deriveSample = "sample"
+	deriveVolume = "volume"
+	volumeStages = "count by severity as level, bucket($__interval)"
+)
+
+func parseModel(encoded []byte) (model, error) {
+	var m model
+	err := decode(encoded, &m)
+	m.Direction = strings.ToLower(m.Direction)
+	switch {
+	case err != nil:
+	case m.Direction != "" && m.Direction != "backward" && m.Direction != "forward":
+		err = fmt.Errorf("direction is %q; use backward (newest first) or forward", m.Direction)
+	case m.Derive != "" && m.Derive != deriveSample && m.Derive != deriveVolume:
+		err = fmt.Errorf("derive is %q; use sample or volume", m.Derive)
+	case m.Format != "" && m.Format != "auto" && m.Format != "table":
+		err = fmt.Errorf("format is %q; use auto or table", m.Format)
+	case m.MaxLines > highestMaxLines:
+		err = fmt.Errorf("maxLines is %d; the most is %d", m.MaxLines, highestMaxLines)
+	}
+	if err != nil {
+		return m, mistake{fmt.Errorf("the query's options: %w", err)}
+	}
+	return m, nil
+}
+
+// text is the query to run: Expr, with the filters and the derivation written into it.
+func (m model) text() (string, error) {
+	text, stages := m.Expr, m.Stages
+	if m.Derive == deriveVolume {
+		stages = volumeStages
+	}
+	var err error
+	if m.Derive != "" {
+		if text, err = engine.Selection(text); err != nil {
+			return "", err
+		}
+	}
+	if text, err = engine.Narrow(text, slices.Concat(m.Filters, m.AdhocFilters)); err != nil {
+		return "", mistake{err}
+	}
+	if m.Derive != "" && stages != "" {
+		text += " | " + strings.TrimPrefix(strings.TrimSpace(stages), "|")
+	}
+	return text, nil
+}
+
+// locateOr returns the fault in the text that the user wrote, whose positions
+// differ from those of the text that ran, or else err.
+func (m model) locateOr(err error) error {
+	_, fault := engine.Check(m.Expr, m.Params)
+	return cmp.Or(fault, err)
+}
+
+func (m model) request(query backend.DataQuery, defaultMaxLines int) (engine.Request, error) {
+	text, err := m.text()
+	if err != nil {
+		return engine.Request{}, err
+	}
+	lag := time.Duration(m.Lag)
+	request := engine.Request{
+		Expr:        text,
+		Params:      m.Params,
+		Now:         time.Now().Add(-lag),
+		Interval:    interval(query),
+		Oldest:      m.Direction == "forward",
+		MaxLines:    cmp.Or(int(m.MaxLines), defaultMaxLines),
+		After:       m.After,
+		NoPrune:     m.NoPrune,
+		NoPlanCache: m.NoPlanCache,
+	}
+	// A request without a range arrives with both ends at or before the epoch.
+	if query.TimeRange.To.Unix() > 0 {
+		request.From, request.To = query.TimeRange.From.Add(-lag), query.TimeRange.To.Add(-lag)
+		if engine.YieldsLines(text) {
+			// Grafana pages by moving the range's end to the last row's millisecond.
+			request.To = request.To.Add(time.Millisecond)
+		}
+	}
+	return request, nil
+}
+
+// interval is Grafana's, widened when it would give more points than were asked for, as an alert rule's can.
+func interval(query backend.DataQuery) time.Duration {
+	if query.Interval <= 0 || query.MaxDataPoints <= 0 {
+		return max(query.Interval, 0)
+	}
+	// Grafana rounds its intervals, so allow some more points.
+	narrowest := query.TimeRange.Duration() / time.Duration(query.MaxDataPoints)
+	if query.Interval >= narrowest/2 {
+		return query.Interval
+	}
+	return gtime.RoundInterval(narrowest)
+}

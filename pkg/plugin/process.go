@@ -1,0 +1,43 @@
+package plugin
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"runtime/debug"
+
+	"github.com/dustin/go-humanize"
+	"github.com/grafana/grafana-plugin-sdk-go/backend"
+	"github.com/grafana/grafana-plugin-sdk-go/backend/log"
+
+	"github.com/winnow-logs/winnow/engine"
+)
+
+const (
+	memoryVariable = "GF_PLUGIN_MEMORY"
+	defaultMemory  = "2GiB"
+	minMemory      = 64 << 20
+	maxMemory      = 1 << 50
+)
+
+// heapFloor is never touched, so it takes no real memory. It spaces out garbage
+// collections, which on a small heap would otherwise slow nearly every query.
+var heapFloor []byte
+
+// ConfigureProcess applies the operator's settings, which all datasources share.
+func ConfigureProcess() error {
+	// The SDK logs several lines per request, which costs as much as a quick query. Grafana logs requests itself.
+	log.DefaultLogger = log.NewWithLevel(log.Warn)
+	backend.Logger = log.DefaultLogger
+
+	setting := cmp.Or(os.Getenv(memoryVariable), defaultMemory)
+	memory, err := humanize.ParseBytes(setting)
+	if err != nil || memory < minMemory || memory > maxMemory {
+		return fmt.Errorf("%s is %q; give a size of at least %s, such as 2GiB", memoryVariable, setting, humanize.IBytes(minMemory))
+	}
+	engine.SetProcessMemory(int64(memory))
+
+	heapFloor = make([]byte, minMemory)
+	debug.SetMemoryLimit(int64(memory) + int64(len(heapFloor)))
+	return nil
+}

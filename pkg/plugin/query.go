@@ -1,0 +1,105 @@
+package plugin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/grafana/grafana-plugin-sdk-go/backend"
+	"github.com/grafana/grafana-plugin-sdk-go/data"
+	"github.com/grafana/grafana-plugin-sdk-go/experimental/concurrent"
+
+	"github.com/winnow-logs/winnow/engine"
+)
+
+const queriesAtOnce = 10
+
+var errAlertOnLines = mistake{errors.New(
+	"an alert rule needs numbers, and this query gives log lines; count them by adding `| count` or `| count by service`")}
+
+// QueryData answers each query on its own, so one that fails leaves the others unharmed.
+func (d *datasource) QueryData(ctx context.Context, request *backend.QueryDataRequest) (*backend.QueryDataResponse, error) {
+	alert := request.Headers["FromAlert"] == "true"
+	return concurrent.QueryData(ctx, request, func(ctx context.Context, query concurrent.Query) backend.DataResponse {
+		frames, err := d.answer(ctx, query.DataQuery, alert)
+		if err != nil {
+			return backend.ErrDataResponseWithSource(statusOf(err), backend.ErrorSourceDownstream, d.secrets.message(err))
+		}
+		return backend.DataResponse{Frames: frames}
+	}, queriesAtOnce)
+}
+
+func (d *datasource) answer(ctx context.Context, query backend.DataQuery, alert bool) (data.Frames, error) {
+	m, err := parseModel(query.JSON)
+	if err != nil {
+		return nil, err
+	}
+	request, err := m.request(query, d.settings.maxLines)
+	if err != nil {
+		return nil, err
+	}
+	request.Alert = alert
+	if alert && engine.YieldsLines(request.Expr) {
+		return nil, m.locateOr(errAlertOnLines)
+	}
+	result, err := d.run(ctx, request)
+	if isQueryError(err) {
+		return nil, m.locateOr(err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer result.Close()
+
+	frames, err := d.frames(result, m, alert)
+	if err != nil {
+		return nil, err
+	}
+	return frames, annotate(frames, request, result)
+}
+
+// frames picks the shape that suits a result.
+func (d *datasource) frames(result *engine.Result, m model, alert bool) (data.Frames, error) {
+	if result.Columns == nil {
+		frame, err := linesFrame(result.Lines, d.settings.links, result.Reserve)
+		return data.Frames{frame}, err
+	}
+	if alert && result.Cut {
+		return nil, mistake{errors.New("maxLines cut the rows, so the alert rule would judge only some of them; aggregate them or raise it")}
+	}
+	if alert || m.Format != "table" && kindOf(result.Columns) != kindTable {
+		frames, err := metricFrames(result, m.LegendFormat, alert)
+		if !errors.Is(err, errNotMetric) {
+			return frames, err
+		}
+		if alert {
+			return nil, mistake{fmt.Errorf("an alert rule cannot use this result: %w; end the query with a stage such as `| count by service`", err)}
+		}
+	}
+	frame, err := tableFrame(result)
+	return data.Frames{frame}, err
+}
+
+// The kinds of result.
+const (
+	kindLines   = "lines"
+	kindSeries  = "series"
+	kindNumbers = "numbers"
+	kindTable   = "table"
+)
+
+func kindOf(columns []engine.Column) string {
+	has := func(role engine.Role) bool {
+		return slices.ContainsFunc(columns, func(c engine.Column) bool { return c.Role == role })
+	}
+	switch {
+	case columns == nil:
+		return kindLines
+	case has(engine.RoleDetail) || !has(engine.RoleMeasure):
+		return kindTable
+	case has(engine.RoleBucket):
+		return kindSeries
+	}
+	return kindNumbers
+}

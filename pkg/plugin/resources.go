@@ -1,0 +1,83 @@
+package plugin
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+
+	"github.com/winnow-logs/winnow/engine"
+)
+
+type object = map[string]any
+
+func (d *datasource) routes() http.Handler {
+	mux := http.NewServeMux()
+	for pattern, handle := range map[string]func(*http.Request) (any, error){
+		"POST /check":    check,
+		"POST /outline":  outline,
+		"POST /rewrite":  rewrite,
+		"GET /language":  func(*http.Request) (any, error) { return engine.Language(), nil },
+		"GET /fields":    d.fields,
+		"POST /values":   d.values,
+		"GET /templates": d.templates,
+		"GET /describe":  func(r *http.Request) (any, error) { return d.describe(r.Context()) },
+	} {
+		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Content-Type", "application/json")
+			response, err := handle(r)
+			if err != nil {
+				w.WriteHeader(int(statusOf(err)))
+				response = object{"message": d.secrets.message(err)}
+			}
+			_ = json.NewEncoder(w).Encode(response) // fails only when the caller has gone
+		})
+	}
+	return mux
+}
+
+func readModel(r *http.Request) (model, error) {
+	body, err := io.ReadAll(r.Body)
+	if err != nil {
+		return model{}, err
+	}
+	return parseModel(body)
+}
+
+// orFault answers with a query's fault, since finding it is the route's job and no failure.
+func orFault(response object, err error) (any, error) {
+	fault, ok := errors.AsType[*engine.QueryError](err)
+	if !ok {
+		return response, err
+	}
+	return object{"error": object{
+		"line": fault.Line, "column": fault.Column, "endLine": fault.EndLine, "endColumn": fault.EndColumn, "message": fault.Message,
+	}}, nil
+}
+
+func check(r *http.Request) (any, error) {
+	m, err := readModel(r)
+	if err != nil {
+		return nil, err
+	}
+	columns, err := engine.Check(m.Expr, m.Params)
+	return orFault(object{"kind": kindOf(columns)}, err)
+}
+
+func outline(r *http.Request) (any, error) {
+	m, err := readModel(r)
+	if err != nil {
+		return nil, err
+	}
+	parts, err := engine.OutlineOf(m.Expr)
+	return orFault(object{"outline": parts}, err)
+}
+
+func rewrite(r *http.Request) (any, error) {
+	m, err := readModel(r)
+	if err != nil {
+		return nil, err
+	}
+	text, err := m.text()
+	return object{"expr": text}, err
+}

@@ -1,0 +1,142 @@
+package plugin
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/grafana/grafana-plugin-sdk-go/data"
+
+	"github.com/winnow-logs/winnow/engine"
+)
+
+var errNotMetric = errors.New("it is not a set of labelled numbers")
+
+// metrics is a table seen as series.
+type metrics struct {
+	labels, measures []engine.Column
+	bucket           *engine.Column // nil when each series is one number
+	series           []*series      // in the table's order
+}
+
+// series is the rows of a table that agree on every label, oldest first.
+type series struct {
+	labels data.Labels
+	rows   []int
+}
+
+// splitSeries fails with errNotMetric when a table cannot be drawn without losing rows.
+func splitSeries(result *engine.Result) (*metrics, error) {
+	m := &metrics{}
+	for i, column := range result.Columns {
+		switch {
+		case column.Role == engine.RoleBucket && m.bucket == nil:
+			m.bucket = &result.Columns[i]
+		case column.Role == engine.RoleBucket, column.Role == engine.RoleLabel:
+			m.labels = append(m.labels, column)
+		case column.Role == engine.RoleMeasure && slices.Contains([]string{"int", "float"}, fieldType(column)):
+			m.measures = append(m.measures, column)
+		}
+	}
+	if len(m.measures) == 0 {
+		return nil, fmt.Errorf("%w, as no column is an aggregate", errNotMetric)
+	}
+	if m.bucket != nil && slices.Contains(m.bucket.Values, nil) {
+		return nil, fmt.Errorf("%w, as some rows have no bucket", errNotMetric)
+	}
+	if err := m.group(result.Reserve); err != nil {
+		return nil, err
+	}
+	for _, s := range m.series {
+		slices.SortFunc(s.rows, func(a, b int) int { return cmp.Compare(m.start(a), m.start(b)) })
+		for i := 1; i < len(s.rows); i++ {
+			if m.start(s.rows[i-1]) == m.start(s.rows[i]) {
+				return nil, fmt.Errorf("%w, as several rows have the labels {%s}", errNotMetric, s.labels)
+			}
+		}
+	}
+	return m, nil
+}
+
+// frameOverhead is one frame with its schema and stats, which Arrow writes twice, on its way out.
+const frameOverhead = wireCopies * (4 << 10)
+
+func (m *metrics) group(reserve func(int64) error) error {
+	byKey := map[string]*series{}
+	var key []byte
+	for row := range m.measures[0].Values {
+		key = key[:0]
+		for _, column := range m.labels {
+			if value := column.Values[row]; value != nil {
+				text := toText(value)
+				key = append(append(strconv.AppendInt(key, int64(len(text)), 10), ':'), text...)
+			}
+			key = append(key, ',')
+		}
+		s := byKey[string(key)]
+		if s == nil {
+			if err := reserve(int64(len(m.measures) * (frameOverhead + 4*wireCopies*len(key)))); err != nil {
+				return err
+			}
+			s = &series{labels: m.labelsOf(row)}
+			byKey[string(key)], m.series = s, append(m.series, s)
+		}
+		s.rows = append(s.rows, row)
+	}
+	return nil
+}
+
+func (m *metrics) labelsOf(row int) data.Labels {
+	labels := make(data.Labels, len(m.labels))
+	for _, column := range m.labels {
+		if value := column.Values[row]; value != nil {
+			text := toText(value)
+			if !utf8.ValidString(text) {
+				text = strconv.Quote(text) // replacing the bytes could give two series the same labels
+			}
+			labels[column.Name] = text
+		}
+	}
+	return labels
+}
+
+// start is a row's bucket in Unix nanoseconds, or 0 in a table without buckets.
+func (m *metrics) start(row int) int64 {
+	if m.bucket == nil {
+		return 0
+	}
+	return m.bucket.Values[row].(time.Time).UnixNano()
+}
+
+var legendLabel = regexp.MustCompile(`\{\{\s*(.+?)\s*\}\}`)
+
+// name is what a legend calls one measure of a series.
+func (m *metrics) name(s *series, measure, legendFormat string) string {
+	if legendFormat != "" {
+		return legendLabel.ReplaceAllStringFunc(legendFormat, func(reference string) string {
+			name := legendLabel.FindStringSubmatch(reference)[1]
+			if value, ok := s.labels[name]; ok || name != measureLabel {
+				return value
+			}
+			return measure
+		})
+	}
+	var parts []string
+	if len(m.measures) > 1 || len(m.labels) == 0 {
+		parts = append(parts, measure)
+	}
+	for _, column := range m.labels {
+		value, ok := s.labels[column.Name]
+		if !ok {
+			value = "(no " + column.Name + ")"
+		}
+		parts = append(parts, cmp.Or(value, `""`))
+	}
+	return strings.Join(parts, ", ")
+}

@@ -60,8 +60,10 @@ func (d *Decoder) Decode(records []record.Record, text string, linesBefore int64
 				continue
 			}
 		}
-		records = append(records, record.Record{Service: d.options.Service})
-		d.parse(format, e, &records[len(records)-1])
+		records = append(records, record.Record{})
+		r := &records[len(records)-1]
+		r.Service = d.options.Service
+		d.parse(format, e, r)
 	}
 	clear(d.entries)
 	d.tally.Records += int64(len(records) - before)

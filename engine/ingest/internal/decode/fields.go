@@ -171,8 +171,8 @@ var hexClass = func() (class [256]byte) {
 func (d *Decoder) liftAttributes(r *record.Record) {
 	for i := range d.fields {
 		// An object was kept whole in case it became the body.
-		if f := d.fields[i]; f.kind == compoundField && f.role == messageRole && len(f.text) > len("{}") && f.text[0] == '{' {
-			d.fields[i].kind = nullField
+		if f := &d.fields[i]; f.kind == compoundField && f.role == messageRole && len(f.text) > len("{}") && f.text[0] == '{' {
+			f.kind = nullField
 			d.readMembers(f.key+".", f.text)
 		}
 	}
@@ -183,7 +183,7 @@ func (d *Decoder) liftAttributes(r *record.Record) {
 	n := copy(d.slab, r.Attributes)
 	for i := range d.fields {
 		if f := &d.fields[i]; f.kind != nullField {
-			d.slab[n] = record.Attribute{Key: f.key, Value: f.value()}
+			d.slab[n].Key, d.slab[n].Value = f.key, f.value()
 			n++
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode"
 
 	"github.com/winnow-logs/winnow/engine/internal/record"
 )
@@ -14,12 +15,19 @@ func FuzzLines(f *testing.F) {
 		f.Add(file.text, uint8(0), file.options.Multiline)
 		f.Add(file.text, uint8(slices.Index(Formats, file.format)), file.options.Multiline)
 	}
+	f.Add(`{"msg":"a","n":-1.5e3,"ok":true}`, uint8(0), false)
 	f.Fuzz(func(t *testing.T, text string, format uint8, multiline bool) {
 		options := Options{Format: Formats[int(format)%len(Formats)], Multiline: multiline}
 		d := New(options)
 		records, used := d.Decode(nil, text, 0, true, now)
 		if used != len(text) {
 			t.Fatalf("used %d of %d bytes", used, len(text))
+		}
+		flat, general := New(options), New(options)
+		if isPrintable := !strings.ContainsFunc(text, unicode.IsControl); isPrintable && flat.readFlat(text) {
+			if !general.readMembers("", text) || !slices.Equal(flat.fields, general.fields) {
+				t.Fatalf("the shortcut read %v, not %v", flat.fields, general.fields)
+			}
 		}
 		var bodies []string
 		for _, r := range records {

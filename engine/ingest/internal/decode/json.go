@@ -12,7 +12,46 @@ const maxDepth = 100
 
 // readJSON appends the members of an object to d.fields, with nested objects
 // flattened to dotted keys. It reports whether text is one valid object.
-func (d *Decoder) readJSON(text string) bool { return d.readMembers("", text) }
+func (d *Decoder) readJSON(text string) bool {
+	before := len(d.fields)
+	if d.readFlat(text) {
+		return true
+	}
+	d.fields = d.fields[:before]
+	return d.readMembers("", text)
+}
+
+// readFlat is a shortcut for what most loggers write: an object of scalars,
+// with no escapes and no spaces between its tokens. It gives up on anything else.
+func (d *Decoder) readFlat(text string) bool {
+	if !strings.HasPrefix(text, `{"`) || strings.IndexByte(text, '\\') >= 0 {
+		return false
+	}
+	for rest := text[2:]; ; rest = rest[2:] {
+		end := strings.IndexByte(rest, '"')
+		if end < 0 || end+2 >= len(rest) || rest[end+1] != ':' {
+			return false
+		}
+		d.fields = append(d.fields, field{})
+		f := &d.fields[len(d.fields)-1]
+		if f.key, rest = rest[:end], rest[end+2:]; rest[0] == '"' {
+			if end = strings.IndexByte(rest[1:], '"') + 1; end == 0 {
+				return false
+			}
+			f.text, rest = rest[1:end], rest[end+1:]
+		} else {
+			for end = 0; end < len(rest) && rest[end] > '"' && rest[end] != ',' && rest[end] != '[' && rest[end] < '{'; {
+				end++
+			}
+			if f.text, f.kind, rest = rest[:end], literalField, rest[end:]; f.text == "null" || !jsonlite.Valid(f.text) {
+				return false
+			}
+		}
+		if !strings.HasPrefix(rest, `,"`) {
+			return rest == "}"
+		}
+	}
+}
 
 func (d *Decoder) readMembers(prefix, text string) bool {
 	tokens := jsonlite.Tokenize(text)

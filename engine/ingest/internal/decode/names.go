@@ -77,14 +77,15 @@ func newNames(options Options) names {
 	return names{byFolded: byFolded}
 }
 
-func (n *names) lookup(key string) name {
+// lookup returns a name that is valid until the next call.
+func (n *names) lookup(key string) *name {
 	if key == "" {
-		return name{}
+		return new(name)
 	}
 	slot := &n.recent[byte(len(key))*59+key[0]*17+key[len(key)/2]*5+key[len(key)-1]]
 	if slot.key != key {
 		*slot = n.byFolded[fold(key)]
 		slot.key = strings.Clone(key)
 	}
-	return *slot
+	return slot
 }

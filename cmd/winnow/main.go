@@ -19,6 +19,7 @@ var version = "dev"
 // context.Context, which an interrupt cancels, and its Help method gives examples.
 type commandLine struct {
 	Ingest  ingestCommand  `cmd:"" help:"Read log files into a lake."`
+	Serve   serveCommand   `cmd:"" help:"Receive OTLP logs, follow files, and compact the lake."`
 	Query   queryCommand   `cmd:"" help:"Run a query."`
 	Compact compactCommand `cmd:"" help:"Merge small files, apply retention and delete what nothing needs."`
 	Alias   aliasCommand   `cmd:"" help:"Tie a reworded message's template to its predecessor."`
@@ -66,6 +67,7 @@ func run(ctx context.Context, args []string) error {
 		kong.Description(description),
 		kong.Vars{"version": "winnow " + version},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.WithHyphenPrefixedParameters(true), // --from -1h
 		kong.BindTo(ctx, (*context.Context)(nil)),
 	)
 	if err != nil {

@@ -1,0 +1,154 @@
+package main
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"strings"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/winnow-logs/winnow/engine/ingest"
+)
+
+type serveCommand struct {
+	lakeFlags
+	HTTP      string   `name:"http" default:"127.0.0.1:4318" placeholder:"ADDR" help:"Where to take OTLP over HTTP and serve /metrics and /healthz, or off (default: ${default})."`
+	GRPC      string   `name:"grpc" default:"127.0.0.1:4317" placeholder:"ADDR" help:"Where to take OTLP over gRPC, or off (default: ${default})."`
+	Follow    []string `sep:"none" placeholder:"PATTERN" help:"Tail the files that match, across rotation. May be repeated."`
+	LogFormat string   `default:"text" enum:"text,json" help:"How to write the server's own log: text or json."`
+
+	WAL             string `name:"wal" group:"Storing" placeholder:"DIR" help:"The write-ahead log (default: wal in a local lake; under ~/.winnow for S3)."`
+	Flush           period `group:"Storing" placeholder:"PERIOD" help:"The time between commits (default: 2s)."`
+	Retention       period `group:"Storing" placeholder:"PERIOD" help:"Delete logs older than this, such as 30d, in every tenant of the lake (default: keep all)."`
+	CompactEvery    period `group:"Storing" default:"10s" placeholder:"PERIOD" help:"The pause between compactions, or 0 for none (default: ${default})."`
+	Grace           period `group:"Storing" default:"10m" placeholder:"PERIOD" help:"How long a replaced file stays for queries under way (default: ${default})."`
+	ShutdownTimeout period `group:"Storing" placeholder:"PERIOD" help:"How long a shutdown may try to commit (default: 25s)."`
+
+	Tokens  string `group:"Access" placeholder:"FILE" help:"Require a bearer token. Each line of the file has a token and its tenants, or * for all."`
+	TLSCert string `name:"tls-cert" group:"Access" and:"tls" placeholder:"FILE" help:"Serve TLS with this PEM certificate chain."`
+	TLSKey  string `name:"tls-key" group:"Access" and:"tls" placeholder:"FILE" help:"The certificate's PEM key."`
+
+	MaxRequest byteSize `group:"Limits" placeholder:"SIZE" help:"The largest request, after decompression (default: 16MiB)."`
+	MaxBacklog byteSize `group:"Limits" placeholder:"SIZE" help:"How far a tenant's writer may fall behind before senders wait (default: 32MiB)."`
+	MaxTenants int      `group:"Limits" placeholder:"N" help:"The most tenants to write to (default: 32)."`
+
+	fileFlags
+}
+
+func (*serveCommand) Help() string {
+	return `A request is acknowledged once it is on disk, and can be queried a few seconds later. Its tenant is the header X-Scope-OrgID or X-Ourios-Tenant, or else --tenant.
+
+Examples:
+
+    winnow serve --lake ./lake
+    winnow serve --lake ./lake --follow '/var/log/app/*.log' --retention 30d
+    winnow serve --lake s3://logs/prod --wal /var/lib/winnow --http :4318 --grpc :4317 --tokens tokens.txt`
+}
+
+func (c *serveCommand) Run(ctx context.Context) error {
+	options, err := c.serveOptions()
+	if err != nil {
+		return usageError{err}
+	}
+	if options.HTTP, err = c.listen(ctx, "--http", c.HTTP, options.Log); err != nil {
+		return err
+	}
+	if options.GRPC, err = c.listen(ctx, "--grpc", c.GRPC, options.Log); err != nil {
+		return err
+	}
+	return ingest.Serve(ctx, ingest.Lake{URL: c.Lake, Tenant: c.Tenant, S3: c.s3()}, options)
+}
+
+func (c *serveCommand) serveOptions() (o ingest.ServeOptions, err error) {
+	o = ingest.ServeOptions{
+		Follow: c.Follow, WAL: c.WAL, Flush: time.Duration(c.Flush), ShutdownTimeout: time.Duration(c.ShutdownTimeout),
+		Compact:      ingest.CompactOptions{Retention: time.Duration(c.Retention), Grace: noneIfZero(c.Grace)},
+		CompactEvery: noneIfZero(c.CompactEvery),
+		MaxRequest:   int(c.MaxRequest), MaxBacklog: int64(c.MaxBacklog), MaxTenants: c.MaxTenants,
+		Log: slog.New(slog.NewTextHandler(os.Stderr, nil)),
+	}
+	if c.LogFormat == "json" {
+		o.Log = slog.New(slog.NewJSONHandler(os.Stderr, nil))
+	}
+	if o.Files, err = c.fileOptions(); err != nil {
+		return o, err
+	}
+	if c.Tokens != "" {
+		if o.Tokens, err = readTokens(c.Tokens); err != nil {
+			return o, fmt.Errorf("--tokens: %w", err)
+		}
+	}
+	if c.TLSCert != "" || c.TLSKey != "" {
+		certificate, err := tls.LoadX509KeyPair(c.TLSCert, c.TLSKey)
+		if err != nil {
+			return o, fmt.Errorf("--tls-cert and --tls-key: %w", err)
+		}
+		o.TLS = &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}
+	}
+	return o, o.Check()
+}
+
+// noneIfZero spells a flag's 0 as the options do, where 0 is the default.
+func noneIfZero(p period) time.Duration {
+	if p == 0 {
+		return -1
+	}
+	return time.Duration(p)
+}
+
+// listen returns nil for an address that is off.
+func (c *serveCommand) listen(ctx context.Context, flag, address string, log *slog.Logger) (listener net.Listener, err error) {
+	if address == "" || strings.EqualFold(address, "off") {
+		return listener, nil
+	}
+	if _, _, err := net.SplitHostPort(address); err != nil {
+		return nil, usageError{fmt.Errorf("%s: %q is not an address such as 127.0.0.1:4318 or :4318, or off", flag, address)}
+	}
+	if listener, err = new(net.ListenConfig).Listen(ctx, "tcp", address); err != nil {
+		return nil, fmt.Errorf("%s: %w", flag, err)
+	}
+	if bound, ok := listener.Addr().(*net.TCPAddr); ok && !bound.IP.IsLoopback() && c.Tokens == "" {
+		log.Warn("anyone who can reach this address can write logs; see --tokens", "address", bound.String())
+	}
+	return listener, nil
+}
+
+// readTokens never repeats a token in an error.
+func readTokens(path string) (map[string][]string, error) {
+	data, err := os.ReadFile(path)
+	if err == nil {
+		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	}
+	if err != nil {
+		return nil, err
+	}
+	tokens := map[string][]string{}
+	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)), "\n") {
+		words := strings.Fields(line)
+		for j, word := range words {
+			if strings.HasPrefix(word, "#") {
+				words = words[:j]
+				break
+			}
+		}
+		switch {
+		case len(words) == 1:
+			return nil, fmt.Errorf("%s:%d: follow the token with its tenants, or * for all", path, i+1)
+		case strings.Contains(strings.Join(words[min(1, len(words)):], ""), ","):
+			return nil, fmt.Errorf("%s:%d: separate tenants with spaces, not commas", path, i+1)
+		case len(words) > 1:
+			tokens[words[0]] = append(tokens[words[0]], words[1:]...)
+		}
+	}
+	if len(tokens) == 0 {
+		return nil, errors.New(path + " has no token")
+	}
+	return tokens, nil
+}

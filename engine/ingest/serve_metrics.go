@@ -1,0 +1,84 @@
+package ingest
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"golang.org/x/time/rate"
+
+	"github.com/winnow-logs/winnow/engine/ingest/internal/otlp"
+)
+
+type metrics struct {
+	registry *prometheus.Registry
+
+	requests, accepted, committed, failures             *prometheus.CounterVec
+	rejected, damagedBytes, filesMerged, recordsExpired prometheus.Counter
+	commitSeconds                                       prometheus.Histogram
+
+	// complaints keeps a misconfigured sender from flooding the log.
+	complaints rate.Sometimes
+}
+
+func newMetrics() *metrics {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	counters := func(name, help string, labels ...string) *prometheus.CounterVec {
+		return promauto.With(registry).NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
+	}
+	m := &metrics{
+		registry:       registry,
+		requests:       counters("winnow_otlp_requests_total", "OTLP requests, by the gRPC name of their outcome.", "transport", "code"),
+		accepted:       counters("winnow_records_accepted_total", "OTLP records that were acknowledged.", "tenant"),
+		committed:      counters("winnow_records_committed_total", "Records, from OTLP and files, that became queryable.", "tenant"),
+		failures:       counters("winnow_failures_total", "Failures of storage, each of which is tried again.", "part"),
+		rejected:       counters("winnow_records_rejected_total", "Records left out of requests that otherwise succeeded.").WithLabelValues(),
+		damagedBytes:   counters("winnow_wal_damaged_bytes_total", "Bytes of the write-ahead log that failed their checksums.").WithLabelValues(),
+		filesMerged:    counters("winnow_files_merged_total", "Files that compaction replaced.").WithLabelValues(),
+		recordsExpired: counters("winnow_records_expired_total", "Records that retention dropped.").WithLabelValues(),
+		commitSeconds: promauto.With(registry).NewHistogram(prometheus.HistogramOpts{
+			Name: "winnow_commit_duration_seconds", Help: "How long commits of new records took.",
+		}),
+		complaints: rate.Sometimes{First: 10, Interval: 10 * time.Second},
+	}
+	for _, part := range []string{"wal", "lake", "compaction"} {
+		m.failures.WithLabelValues(part)
+	}
+	return m
+}
+
+func (m *metrics) handler() http.Handler {
+	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{})
+}
+
+// watch is called once for each tenant.
+func (m *metrics) watch(tenant string, walBytes func() float64) {
+	m.accepted.WithLabelValues(tenant)
+	m.committed.WithLabelValues(tenant)
+	promauto.With(m.registry).NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "winnow_wal_bytes", Help: "Bytes that are acknowledged and not yet committed.", ConstLabels: prometheus.Labels{"tenant": tenant},
+	}, walBytes)
+}
+
+// observe labels by tenant only what a tenant has accepted, so senders cannot invent labels.
+func (s *server) observe(o otlp.Outcome) {
+	m := s.metrics
+	m.requests.WithLabelValues(o.Transport, o.Status.Code().String()).Inc()
+	if o.Accepted > 0 {
+		m.accepted.WithLabelValues(o.Tenant).Add(float64(o.Accepted))
+	}
+	switch m.rejected.Add(float64(o.Rejected.Count)); {
+	case o.Status != nil:
+		m.complaints.Do(func() {
+			s.Log.Warn("refused a request", "transport", o.Transport, "tenant", o.Tenant, "code", o.Status.Code().String(), "reason", o.Status.Message())
+		})
+	case o.Rejected.Count > 0:
+		m.complaints.Do(func() {
+			s.Log.Warn("rejected records", "tenant", o.Tenant, "count", o.Rejected.Count, "reason", o.Rejected.Reason)
+		})
+	}
+}

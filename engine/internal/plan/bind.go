@@ -123,7 +123,7 @@ func (b *binder) where(condition dsl.Expr) {
 			}
 		}
 	} else if len(conditions) > 0 {
-		b.emit(&Where{Conditions: b.overTable(conditions...)})
+		b.emitDropping(&Where{Conditions: b.overTable(conditions...)})
 	}
 }
 

@@ -130,7 +130,17 @@ func (b *binder) closeWindow() {
 			return
 		}
 	}
-	b.emit(&window)
+	b.emitDropping(&window)
+}
+
+// emitDropping adds a stage that leaves rows out, after which a missing bucket need not have been empty.
+func (b *binder) emitDropping(stage Stage) {
+	b.emit(stage)
+	if _, overTime := b.scope.find(func(c column) bool { return c.role == Bucket }); overTime {
+		for i := range b.scope.columns {
+			b.scope.columns[i].zero = false
+		}
+	}
 }
 
 func (b *binder) sort(stage *dsl.Sort) {

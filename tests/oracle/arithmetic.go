@@ -10,7 +10,7 @@ import (
 // Arithmetic is a + b, or one of - * / %.
 func Arithmetic(a Expr, operator string, b Expr) Expr {
 	t := common(a, b, Lit(0))
-	if operator == "/" {
+	if operator == "/" || a.Type == Float || b.Type == Float {
 		t = Float
 	}
 	format := "(%s " + strings.ReplaceAll(operator, "%", "%%") + " %s)"

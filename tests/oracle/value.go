@@ -108,7 +108,7 @@ func common(operands ...Expr) Type {
 		case t == Null || t == met:
 		case met == Null:
 			met = t
-		case met == Float || t == Float:
+		case met == Int && t == Float, met == Float && t == Int:
 			met = Float
 		case met.numeric() || t.numeric():
 			met = Number

@@ -1,6 +1,7 @@
 package templates
 
 import (
+	"math/bits"
 	"strings"
 	"unicode/utf8"
 )
@@ -33,6 +34,7 @@ type Finding struct {
 type Needle struct {
 	masks          [256]uint64 // where in the needle each byte stands
 	distinct       []byte
+	text           string // as far as it is searched for
 	last           uint64
 	length         int
 	atStart, atEnd bool
@@ -51,6 +53,7 @@ func NewNeedle(text string, fold, atStart, atEnd bool) *Needle {
 	if len(text) > 64 {
 		text, n.cut, n.atEnd = text[:64], true, false
 	}
+	n.text = text
 	for i := range len(text) {
 		n.last = 1 << i
 		n.allow(text[i])
@@ -169,12 +172,15 @@ func (s *search) passSlot(values Values, position int) {
 		}
 	}
 	var own, ownSeen, carriedSeen uint64
-	carried := s.state
+	carried, follows := s.state, ^uint64(0) // a value's first byte can follow anything
 	if values.MinLen > 0 {
 		s.state, s.atOrigin = 0, false
 	}
 	for length := int32(1); length <= values.MaxLen; length++ {
-		nextOwn, nextCarried := (own<<1|start)&mask, carried<<1&mask
+		nextOwn, nextCarried := (own<<1&follows|start)&mask, carried<<1&follows&mask
+		if length == 1 {
+			follows = s.mayFollow(values.Pairs, mask)
+		}
 		settled := nextOwn == own && nextCarried == 0 && carried == 0
 		own, carried, start = nextOwn, nextCarried, later
 		ownSeen, carriedSeen = ownSeen|own, carriedSeen|carried
@@ -192,4 +198,17 @@ func (s *search) passSlot(values Values, position int) {
 	case ownSeen&s.last != 0:
 		s.Inside |= 1 << position
 	}
+}
+
+// mayFollow says which of the needle's bytes in mask can come right after the one before, within a value.
+func (n *Needle) mayFollow(pairs *LetterPairs, mask uint64) uint64 {
+	for both := mask & (mask << 1); both != 0 && pairs != nil; both &= both - 1 {
+		i := bits.TrailingZeros64(both)
+		first, isFirst := letterNumber(n.text[i-1])
+		second, isSecond := letterNumber(n.text[i])
+		if isFirst && isSecond && pairs[first]&(1<<second) == 0 {
+			mask &^= 1 << i
+		}
+	}
+	return mask
 }

@@ -11,19 +11,6 @@ func (s *ByteSet) Add(c byte) {
 	s[c>>6] |= 1 << (c & 63)
 }
 
-// AddAll puts each byte of text in the set.
-func (s *ByteSet) AddAll(text string) {
-	var seen [256]bool
-	for i := range len(text) {
-		seen[text[i]] = true
-	}
-	for c, occurs := range seen {
-		if occurs {
-			s.Add(byte(c))
-		}
-	}
-}
-
 // Has reports whether c may be in the set.
 func (s ByteSet) Has(c byte) bool {
 	c = min(c, 0x7f)
@@ -34,6 +21,68 @@ func (s ByteSet) Has(c byte) bool {
 type Values struct {
 	Bytes          ByteSet
 	MinLen, MaxLen int32
+	Pairs          *LetterPairs // nil when unknown
+}
+
+// LetterPairs says which ASCII letters follow which, ignoring case: bit b of
+// entry a is set when the a-th letter stands just before the b-th. A set of
+// bytes alone admits most words to any slot that holds a few.
+type LetterPairs [26]uint32
+
+// NoPairs is shared by all slots that hold no two letters in a row. It must not be changed.
+var NoPairs = new(LetterPairs)
+
+func letterNumber(c byte) (number byte, isLetter bool) {
+	number = c | 0x20 - 'a'
+	return number, number < 26
+}
+
+// Summarise bounds the values data[offsets[i]:offsets[i+1]], of which there is at least one.
+func Summarise(data string, offsets []uint32) Values {
+	v := Values{MinLen: math.MaxInt32, Pairs: NoPairs}
+	var seen [256]bool
+	var pairs LetterPairs
+	previous := ""
+	for i := range len(offsets) - 1 {
+		value := data[offsets[i]:offsets[i+1]]
+		v.MinLen, v.MaxLen = min(v.MinLen, int32(len(value))), max(v.MaxLen, int32(len(value)))
+		if value == previous {
+			continue
+		}
+		previous = value
+		before, afterLetter := byte(0), false
+		for at := range len(value) {
+			seen[value[at]] = true
+			number, isLetter := letterNumber(value[at])
+			if isLetter && afterLetter {
+				pairs[before] |= 1 << number
+			}
+			before, afterLetter = number, isLetter
+		}
+	}
+	for c, occurs := range seen {
+		if occurs {
+			v.Bytes.Add(byte(c))
+		}
+	}
+	if pairs != *NoPairs {
+		v.Pairs = new(pairs)
+	}
+	return v
+}
+
+func (p *LetterPairs) union(other *LetterPairs) *LetterPairs {
+	if p == nil || other == nil {
+		return nil
+	}
+	both := *p
+	for i := range both {
+		both[i] |= other[i]
+	}
+	if both == *p {
+		return p
+	}
+	return new(both)
 }
 
 // Union bounds the rows of both.
@@ -41,6 +90,7 @@ func (v Values) Union(other Values) Values {
 	return Values{
 		Bytes:  ByteSet{v.Bytes[0] | other.Bytes[0], v.Bytes[1] | other.Bytes[1]},
 		MinLen: min(v.MinLen, other.MinLen), MaxLen: max(v.MaxLen, other.MaxLen),
+		Pairs: v.Pairs.union(other.Pairs),
 	}
 }
 

@@ -56,8 +56,8 @@ func (t *keyTable) find(place int, name string) *attributeKey {
 
 func (e *groupEncoder) addAttributes(kind record.FieldKind, attributesOf func(*Row) []record.Attribute) {
 	keys := keyTable{kind: kind, byName: map[string]*attributeKey{}}
-	for _, row := range e.sorted {
-		for place, attribute := range attributesOf(row) {
+	for i := range e.arrived {
+		for place, attribute := range attributesOf(&e.arrived[i]) {
 			keys.find(place, attribute.Key).rows++
 		}
 	}
@@ -65,9 +65,9 @@ func (e *groupEncoder) addAttributes(kind record.FieldKind, attributesOf func(*R
 
 	var rest *dictionary
 	var object []byte
-	for i, row := range e.sorted {
+	for i, stored := range e.places {
 		object = object[:0]
-		for place, attribute := range attributesOf(row) {
+		for place, attribute := range attributesOf(&e.arrived[i]) {
 			key, value := keys.find(place, attribute.Key), attribute.Value
 			if key.lastRow == i || value.Type == vec.Null {
 				continue
@@ -82,13 +82,13 @@ func (e *groupEncoder) addAttributes(kind record.FieldKind, attributesOf func(*R
 				key.typed[value.Type] = newDictionary(attributeColumn(key.field, value.Type), e.rows)
 			}
 			d := key.typed[value.Type]
-			d.codes[i] = d.code(value)
+			d.codes[stored] = d.code(value)
 		}
 		if len(object) > 0 {
 			if rest == nil {
 				rest = newDictionary(fixed(restColumn(kind), pq.Strings), e.rows)
 			}
-			rest.codes[i] = rest.code(vec.StringValue(string(object)))
+			rest.codes[stored] = rest.code(vec.StringValue(string(object)))
 		}
 	}
 

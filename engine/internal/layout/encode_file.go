@@ -140,6 +140,12 @@ func (w *indexWriter) shapes(groups []*EncodedGroup) map[shapeKey]int {
 			w.bits(values.Bytes[1])
 			w.uint(int(values.MinLen))
 			w.uint(int(values.MaxLen))
+			w.flag(values.Pairs != templates.NoPairs)
+			if values.Pairs != templates.NoPairs {
+				for _, followers := range values.Pairs {
+					w.bits(uint64(followers))
+				}
+			}
 		}
 	}
 	return numbers

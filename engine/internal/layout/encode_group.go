@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/binary"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -52,9 +51,12 @@ func (g *EncodedGroup) Size() int {
 	return size
 }
 
+// groupEncoder walks rows in order of arrival, which is how they lie in memory,
+// and puts each value in its row's stored place.
 type groupEncoder struct {
 	*EncodedGroup
-	sorted    []*Row
+	arrived   []Row
+	places    []int32
 	pageBytes int
 	values    grams.Hashes // for the exact filter
 }
@@ -73,9 +75,14 @@ func EncodeGroup(rows []Row, options Options) (*EncodedGroup, error) {
 		EncodedGroup: &EncodedGroup{rows: len(rows), slots: map[shapeKey][]templates.Values{}},
 		pageBytes:    cmp.Or(options.PageBytes, defaultPageBytes),
 	}
-	e.sorted, e.runs = sortIntoRuns(rows)
+	e.arrived, e.places = rows, make([]int32, len(rows))
+	var sorted []stamp
+	sorted, e.runs = sortIntoRuns(rows)
+	for place, s := range sorted {
+		e.places[s.row] = int32(place)
+	}
 	e.addTimes()
-	if err := e.addBodies(); err != nil {
+	if err := e.addBodies(sorted); err != nil {
 		return nil, err
 	}
 	e.addRunColumns()
@@ -103,8 +110,9 @@ func fixed(name string, t pq.Type) column { return column{Column: pq.Column{Name
 
 func (e *groupEncoder) addTimes() {
 	times, sequences, observed := make([]int64, e.rows), make([]int64, e.rows), make([]int64, e.rows)
-	for i, row := range e.sorted {
-		times[i], sequences[i], observed[i] = row.Time, row.Sequence, row.ObservedTime
+	for i, place := range e.places {
+		row := &e.arrived[i]
+		times[place], sequences[place], observed[place] = row.Time, row.Sequence, row.ObservedTime
 	}
 	e.addDeltas(ColumnTime, times, true)
 	e.addDeltas(ColumnSequence, sequences, true)
@@ -122,93 +130,6 @@ func (e *groupEncoder) addDeltas(name string, values []int64, always bool) {
 		chunk.AddDeltas(values[start:end])
 		start = end
 	}
-}
-
-// textColumn collects the values of one Texts column, row by row.
-type textColumn struct {
-	data    []byte
-	offsets []uint32
-}
-
-func (c *textColumn) padTo(rows int) {
-	for len(c.offsets) <= rows {
-		c.offsets = append(c.offsets, uint32(len(c.data)))
-	}
-}
-
-// addBodies stores kept bodies and each slot position as columns, and summarises them.
-func (e *groupEncoder) addBodies() error {
-	var kept textColumn
-	var params []textColumn
-	var words grams.Index
-	for _, r := range e.runs {
-		rows, template := e.sorted[r.start:r.end], e.sorted[r.start].Template
-		if template == nil {
-			e.summarise(r.shape, 0, 1, e.addValues(&kept, r, func(row *Row) string { return row.Body }))
-			for _, row := range rows {
-				words.AddText(row.Body)
-				e.values.Add(exactHash(record.Field{Kind: record.FieldBody}, row.Body))
-			}
-			continue
-		}
-		if len(template.Slots) == 0 {
-			e.slots[r.shape] = nil
-		}
-		for position := range template.Slots {
-			if position == len(params) {
-				params = append(params, textColumn{})
-			}
-			bounds := e.addValues(&params[position], r, func(row *Row) string { return row.Values[position] })
-			e.summarise(r.shape, position, len(template.Slots), bounds)
-		}
-		for _, row := range rows {
-			words.AddLine(row.Body, template, row.Values)
-		}
-	}
-	e.words = words.Filter(wordFilterBits)
-	for position := range params {
-		if err := e.addTexts(ParamColumn(position), &params[position]); err != nil {
-			return err
-		}
-	}
-	return e.addTexts(ColumnBody, &kept)
-}
-
-func (e *groupEncoder) addValues(c *textColumn, r run, valueOf func(*Row) string) templates.Values {
-	if c.offsets == nil {
-		c.offsets = make([]uint32, 0, e.rows+1)
-	}
-	c.padTo(r.start)
-	first, bounds := len(c.data), templates.Values{MinLen: math.MaxInt32}
-	for _, row := range e.sorted[r.start:r.end] {
-		value := valueOf(row)
-		c.data = append(c.data, value...)
-		c.offsets = append(c.offsets, uint32(len(c.data)))
-		bounds.MinLen, bounds.MaxLen = min(bounds.MinLen, int32(len(value))), max(bounds.MaxLen, int32(len(value)))
-	}
-	bounds.Bytes.AddAll(vec.View(c.data[first:]))
-	return bounds
-}
-
-func (e *groupEncoder) summarise(shape shapeKey, position, slots int, bounds templates.Values) {
-	if len(e.slots[shape]) < slots {
-		e.slots[shape] = append(e.slots[shape], bounds)
-		return
-	}
-	e.slots[shape][position] = e.slots[shape][position].Union(bounds)
-}
-
-func (e *groupEncoder) addTexts(name string, c *textColumn) error {
-	if len(c.data) > math.MaxInt32 {
-		return fmt.Errorf("column %s holds over 2 GiB in one row group", name)
-	}
-	c.padTo(e.rows)
-	chunk, start := e.newChunk(fixed(name, pq.Texts)), 0
-	for _, end := range cutPages(e.runs, e.pageBytes, func(row int) int { return int(c.offsets[row]) }) {
-		chunk.AddTexts(c.data, c.offsets[start:end+1])
-		start = end
-	}
-	return nil
 }
 
 // addRunColumns is for other readers: Winnow takes these fields from the runs.
@@ -229,13 +150,13 @@ func (e *groupEncoder) addRunColumns() {
 
 func (e *groupEncoder) addDetails() {
 	dictionaries := make([]*dictionary, len(details))
-	for i, row := range e.sorted {
+	for i, place := range e.places {
 		for n := range details {
-			if value := details[n].get(row); value.Type != vec.Null {
+			if value := details[n].get(&e.arrived[i]); value.Type != vec.Null {
 				if dictionaries[n] == nil {
 					dictionaries[n] = newDictionary(details[n].column, e.rows)
 				}
-				dictionaries[n].codes[i] = dictionaries[n].code(value)
+				dictionaries[n].codes[place] = dictionaries[n].code(value)
 			}
 		}
 	}

@@ -102,7 +102,7 @@ func (r *indexReader) shapes(set *templates.Set) ([]lake.Shape, error) {
 		s.Kind = record.BodyKind(r.below(int(record.AbsentBody) + 1))
 		s.Slots = make([]templates.Values, r.count())
 		for n := range s.Slots {
-			s.Slots[n] = templates.Values{Bytes: templates.ByteSet{r.bits(), r.bits()}, MinLen: int32(r.uint()), MaxLen: int32(r.uint())}
+			s.Slots[n] = r.values()
 		}
 		slots := 1
 		if s.Key.ID != 0 {
@@ -116,6 +116,17 @@ func (r *indexReader) shapes(set *templates.Set) ([]lake.Shape, error) {
 		}
 	}
 	return shapes, nil
+}
+
+func (r *indexReader) values() templates.Values {
+	v := templates.Values{Bytes: templates.ByteSet{r.bits(), r.bits()}, MinLen: int32(r.uint()), MaxLen: int32(r.uint()), Pairs: templates.NoPairs}
+	if r.flag() {
+		v.Pairs = new(templates.LetterPairs)
+		for i := range v.Pairs {
+			v.Pairs[i] = uint32(r.bits())
+		}
+	}
+	return v
 }
 
 func (r *indexReader) runs(g *group) {

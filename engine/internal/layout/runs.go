@@ -39,8 +39,14 @@ func keyOf(row *Row) runKey {
 	return key
 }
 
+// stamp is a row's time and its number in order of arrival.
+type stamp struct {
+	time, sequence int64
+	row            int32
+}
+
 // sortIntoRuns orders rows by service, template, severity, time and arrival.
-func sortIntoRuns(rows []Row) ([]*Row, []run) {
+func sortIntoRuns(rows []Row) ([]stamp, []run) {
 	var runs []run
 	numbers, runOf := map[runKey]int32{}, make([]int32, len(rows))
 	for i := range rows {
@@ -63,17 +69,17 @@ func sortIntoRuns(rows []Row) ([]*Row, []run) {
 		r.start, r.end = at, at+r.end
 		next[numbers[r.runKey]], at = r.start, r.end
 	}
-	sorted := make([]*Row, len(rows))
+	sorted := make([]stamp, len(rows))
 	for i, number := range runOf {
-		sorted[next[number]] = &rows[i]
+		sorted[next[number]] = stamp{rows[i].Time, rows[i].Sequence, int32(i)}
 		next[number]++
 	}
 	for i := range runs {
 		r := &runs[i]
-		slices.SortFunc(sorted[r.start:r.end], func(a, b *Row) int {
-			return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.Sequence, b.Sequence))
+		slices.SortFunc(sorted[r.start:r.end], func(a, b stamp) int {
+			return cmp.Or(cmp.Compare(a.time, b.time), cmp.Compare(a.sequence, b.sequence))
 		})
-		r.minTime, r.maxTime = sorted[r.start].Time, sorted[r.end-1].Time
+		r.minTime, r.maxTime = sorted[r.start].time, sorted[r.end-1].time
 	}
 	return sorted, runs
 }

@@ -1,0 +1,98 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/winnow-logs/winnow/engine/internal/bucket"
+	"github.com/winnow-logs/winnow/engine/internal/lake"
+	"github.com/winnow-logs/winnow/engine/internal/native"
+	"github.com/winnow-logs/winnow/engine/internal/plan"
+	"github.com/winnow-logs/winnow/engine/internal/record"
+	"github.com/winnow-logs/winnow/engine/internal/vec"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func smallLake(t *testing.T) *Engine {
+	t.Helper()
+	dir := filepath.Join(t.TempDir(), "lake")
+	if err := os.Mkdir(dir, 0o750); err != nil {
+		t.Fatal(err)
+	}
+	writer := must(native.OpenWriter(t.Context(), must(bucket.Open(dir, bucket.S3Options{})), "default", native.Options{GroupRows: 500}))
+	defer writer.Close()
+	records := make([]record.Record, 3000)
+	for i := range records {
+		records[i] = record.Record{
+			Time: int64(i+1) * 1e9, Service: "api", Body: fmt.Sprintf("user %d took %dms", i, i%70),
+			Attributes: []record.Attribute{{Key: "n", Value: vec.IntValue(int64(i))}},
+		}
+	}
+	if err := errors.Join(writer.Append(t.Context(), records), writer.Commit(t.Context(), nil)); err != nil {
+		t.Fatal(err)
+	}
+	return must(Open(t.Context(), Options{Lake: dir}))
+}
+
+// Raising the budget step by step makes each reservation in turn the one that is refused.
+func TestEveryEndingGivesBackAllMemory(t *testing.T) {
+	e := smallLake(t)
+	cancelled, cancel := context.WithCancel(t.Context())
+	cancel()
+	for _, expr := range []string{
+		`"took 1"`, `| sort attr.n desc | limit 900`, `| project body, attr.n * 2`, `| count, quantile(attr.n, 0.5) by body`,
+		`| patterns`, `template_id == 1 | count_distinct(param(0))`, `1 / (attr.n - 2500) > 0 | count`,
+	} {
+		query, _, err := parse(expr, false)
+		if err != nil {
+			t.Fatal(err)
+		}
+		env := plan.Env{From: math.MinInt64, To: math.MaxInt64}
+		attempt := func(ctx context.Context, limit int64) error {
+			budget := vec.NewBudget(limit)
+			r := &run{Engine: e, query: query, env: env, plan: must(plan.Bind(query, env)), budget: budget, account: budget.Account(), meter: new(lake.Meter)}
+			_, err := r.answer(ctx)
+			r.account.Close()
+			if used, _ := budget.Usage(); used != 0 {
+				t.Fatalf("%s with %d bytes: %d are still reserved after %v", expr, limit, used, err)
+			}
+			return err
+		}
+		limit := int64(64)
+		for err = attempt(t.Context(), limit); errors.Is(err, ErrBudget); err = attempt(t.Context(), limit) {
+			limit += limit / 4
+		}
+		if limit == 64 || err != nil && !strings.Contains(err.Error(), "division by zero") {
+			t.Errorf("%s with %d bytes: %v", expr, limit, err)
+		}
+		if err := attempt(cancelled, 64<<20); !errors.Is(err, context.Canceled) {
+			t.Errorf("%s, cancelled: %v", expr, err)
+		}
+	}
+}
+
+func TestARefusedQueryLeavesTheProcessBudgetFree(t *testing.T) {
+	e := smallLake(t)
+	result, err := e.Query(t.Context(), Request{Memory: 64 << 10})
+	if result != nil || !errors.Is(err, ErrBudget) || !strings.Contains(err.Error(), "64 KiB") {
+		t.Fatalf("got %v, %v", result, err)
+	}
+	result = must(e.Query(t.Context(), Request{}))
+	result.Close()
+	result.Close()
+	if len(result.Lines) != 3000 || processMemory.taken != 0 {
+		t.Fatalf("%d lines, with %d bytes still taken", len(result.Lines), processMemory.taken)
+	}
+}

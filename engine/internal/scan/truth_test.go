@@ -1,0 +1,35 @@
+package scan
+
+import "testing"
+
+// For every pair of sets, the result holds each outcome that a pair of members can give.
+func TestTruthSetsCoverEveryOutcome(t *testing.T) {
+	outcome := func(a, b, decisive, neutral truth) truth {
+		for _, winner := range []truth{decisive, canFail, canBeNull} {
+			if a == winner || b == winner {
+				return winner
+			}
+		}
+		return neutral
+	}
+	for a := canBeTrue; a <= anything; a++ {
+		for b := canBeTrue; b <= anything; b++ {
+			for x := range eachBit(uint64(a)) {
+				for y := range eachBit(uint64(b)) {
+					if want := outcome(1<<x, 1<<y, canBeFalse, canBeTrue); a.and(b)&want == 0 {
+						t.Errorf("%04b and %04b = %04b, which lacks %04b", a, b, a.and(b), want)
+					}
+					if want := outcome(1<<x, 1<<y, canBeTrue, canBeFalse); a.or(b)&want == 0 {
+						t.Errorf("%04b or %04b = %04b, which lacks %04b", a, b, a.or(b), want)
+					}
+				}
+			}
+		}
+	}
+	if got := canBeFalse.and(anything); got.worthReading() {
+		t.Errorf("FALSE does not decide an and: %04b", got)
+	}
+	if got := canBeNull.and(anything); !got.worthReading() {
+		t.Errorf("NULL masks a failure: %04b", got)
+	}
+}

@@ -40,7 +40,7 @@ func (*queryCommand) Help() string {
 
     winnow query --lake ./lake '"connection reset" and severity >= warn | limit 20'
     winnow query --lake ./lake --from 1h 'severity >= error | count by service'
-    winnow query --lake ./lake --param id=7 -o raw 'attr.user == $$id'
+    winnow query --lake ./lake --param id=7 -o raw 'attr.user == $id'
     winnow query --lake s3://logs/prod -o csv '| patterns' > patterns.csv
 
 The exit status is 0 with or without matches, 2 for a bad query or flag, and 1 for any other failure.`

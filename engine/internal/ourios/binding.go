@@ -54,7 +54,7 @@ func (g *group) writtenBy() int64 {
 	case g.Sorted: // named by compaction, perhaps by another machine's clock
 		return written.Add(time.Hour).UnixNano()
 	default:
-		return written.Add(time.Millisecond).UnixNano()
+		return written.Add(time.Millisecond - 1).UnixNano()
 	}
 }
 

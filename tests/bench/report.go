@@ -1,0 +1,180 @@
+package main
+
+import (
+	"fmt"
+	"log"
+	"math"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/winnow-logs/winnow/tests/host"
+)
+
+type report struct {
+	Rows       int          `json:"rows"`
+	Seed       int          `json:"seed"`
+	Runs       int          `json:"runs"`
+	Machine    string       `json:"machine"`
+	Contenders []*contender `json:"contenders"` // Winnow first
+	Extras     extras       `json:"extras"`
+	Targets    []target     `json:"targets"`
+
+	queries []*query
+}
+
+func newReport(s settings, c *corpus) *report {
+	machine := fmt.Sprintf("%s/%s, %d cores", runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
+	return &report{Rows: s.rows, Seed: s.seed, Runs: s.runs, Machine: machine, queries: c.Queries}
+}
+
+func (r *report) publish(s settings) error {
+	const results = "results.json"
+	var tenth *report
+	if earlier := new(report); readJSON(filepath.Join(s.folder(s.rows/10), results), earlier) == nil {
+		tenth = earlier
+	}
+	r.judge(tenth)
+	text, dir := r.markdown(), s.folder(s.rows)
+	fmt.Print(text)
+	chart := filepath.Join(dir, "benchmark.svg")
+	if s.rows == fullRows && s.seed == 1 && len(s.peers) == len(peerNames) {
+		chart = filepath.Join(host.Root(), "docs", "benchmark.svg")
+	}
+	for path, content := range map[string]string{filepath.Join(dir, "results.md"): text, chart: r.chart()} {
+		if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
+			return err
+		}
+	}
+	log.Printf("the results are in %s, and the chart is %s", dir, chart)
+	return writeJSON(filepath.Join(dir, results), r)
+}
+
+func (r *report) peers() []*contender {
+	return slices.DeleteFunc(slices.Clone(r.Contenders), func(c *contender) bool { return !c.Peer })
+}
+
+// speedup is how many times faster Winnow is than the query's fastest peer.
+func (r *report) speedup(q *query) float64 {
+	fastest := math.Inf(1)
+	for _, peer := range r.peers() {
+		fastest = min(fastest, peer.Queries[q.Name].WarmMS)
+	}
+	return fastest / r.Contenders[0].Queries[q.Name].WarmMS
+}
+
+func (r *report) geometricMean(of func(*query) float64) float64 {
+	sum := 0.0
+	for _, q := range r.queries {
+		sum += math.Log(of(q))
+	}
+	return math.Exp(sum / float64(len(r.queries)))
+}
+
+// figure shows about three digits, and nothing for what was not measured.
+func figure(value float64) string {
+	switch {
+	case value == 0 || math.IsInf(value, 0):
+		return ""
+	case value < 10:
+		return fmt.Sprintf("%.2f", value)
+	case value < 100:
+		return fmt.Sprintf("%.1f", value)
+	default:
+		return humanize.Comma(int64(math.Round(value)))
+	}
+}
+
+func megabytes(bytes int64) float64 { return float64(bytes) / 1e6 }
+
+type page struct{ strings.Builder }
+
+func (p *page) table(title string, headings ...string) {
+	fmt.Fprintf(p, "\n### %s\n\n", title)
+	p.row(headings...)
+	p.WriteString("|---" + strings.Repeat("|--:", len(headings)-1) + "|\n")
+}
+
+func (p *page) row(cells ...string) { p.WriteString("| " + strings.Join(cells, " | ") + " |\n") }
+
+func (r *report) across(label string, cell func(*contender) string) []string {
+	cells := []string{label}
+	for _, c := range r.Contenders {
+		cells = append(cells, cell(c))
+	}
+	return cells
+}
+
+func (r *report) markdown() string {
+	p, winnow := &page{}, r.Contenders[0]
+	fmt.Fprintf(p, "## %s rows, seed %d, %s\n", humanize.Comma(int64(r.Rows)), r.Seed, r.Machine)
+	names := r.across("", func(c *contender) string {
+		if c.Peer {
+			return c.Name + " " + c.Version
+		}
+		return c.Name
+	})
+	p.table(fmt.Sprintf("Warm, ms (median of %d)", r.Runs), append(slices.Clip(names), "Fastest peer / Winnow")...)
+	for _, q := range r.queries {
+		cells := r.across("`"+q.Name+"`", func(c *contender) string { return figure(c.Queries[q.Name].WarmMS) })
+		p.row(append(cells, figure(r.speedup(q)))...)
+	}
+	p.row(append(r.across("Geometric mean", func(c *contender) string {
+		return figure(r.geometricMean(func(q *query) float64 { return c.Queries[q.Name].WarmMS }))
+	}), figure(r.geometricMean(r.speedup)))...)
+
+	if winnow.Queries[r.queries[0].Name].FirstMS > 0 {
+		p.table("First query of a new process, ms", names...)
+		for _, q := range r.queries {
+			p.row(r.across("`"+q.Name+"`", func(c *contender) string { return figure(c.Queries[q.Name].FirstMS) })...)
+		}
+	}
+	p.table("Winnow's work, kB", "", "Read, warm", "Read, first query", "Query memory")
+	for _, q := range r.queries {
+		t := winnow.Queries[q.Name]
+		p.row("`"+q.Name+"`", humanize.Comma(t.BytesRead/1000), figure(float64(t.FirstBytesRead)/1000), humanize.Comma(t.Memory/1000))
+	}
+	p.table("Storage and ingest", names...)
+	p.row(r.across("Size on disk, MB", func(c *contender) string { return figure(megabytes(c.Ingest.Bytes)) })...)
+	p.row(r.across("Ingest, CPU seconds", func(c *contender) string { return figure(c.Ingest.CPUSeconds) })...)
+	p.row(r.across("Ingest, peak RSS, MB", func(c *contender) string { return figure(megabytes(c.Ingest.PeakRSS)) })...)
+	p.row(r.across("Queries, peak RSS, MB", func(c *contender) string { return figure(megabytes(c.PeakRSS)) })...)
+	p.row(r.across("Loaded in", func(c *contender) string {
+		return map[bool]string{true: "an earlier run", false: "this run"}[c.Ingest.Reused]
+	})...)
+	r.Extras.describe(p)
+	if len(r.Targets) > 0 {
+		p.table("Targets", "", "Measured", "Target", "")
+	}
+	for _, t := range r.Targets {
+		p.row(t.Name, fmt.Sprintf("%.3g", t.Value), fmt.Sprintf("%s %g", t.Relation, t.Limit), map[bool]string{true: "met", false: "**missed**"}[t.Met])
+	}
+	return p.String()
+}
+
+func (e *extras) describe(p *page) {
+	if e.Refresh == nil && e.Planning == nil {
+		return
+	}
+	p.table("Winnow alone", "", "Measured")
+	if f := e.Refresh; f != nil {
+		p.row("`volume` a minute later, with the result cache", fmt.Sprintf("%s ms; %s read, against %s at first and %s uncached",
+			figure(f.MS), humanize.Bytes(uint64(f.Bytes)), humanize.Bytes(uint64(f.FirstBytes)), humanize.Bytes(uint64(f.UncachedBytes))))
+	}
+	if e.PatternsMS > 0 {
+		p.row("`patterns`", fmt.Sprintf("%s ms, against %s ms for `volume`", figure(e.PatternsMS), figure(e.VolumeMS)))
+	}
+	for _, name := range []string{"typed_filter", "volume"} {
+		if used, ok := e.SmallBudget[name]; ok {
+			p.row("`"+name+"` from the CLI with `--memory 16MiB`", figure(megabytes(used.PeakRSS))+" MB peak RSS")
+		}
+	}
+	if n := e.Planning; n != nil {
+		p.row(fmt.Sprintf("A phrase among %s templates", humanize.Comma(int64(n.Templates))),
+			fmt.Sprintf("%s ms to plan, %s ms in all; %s ms for a full scan", figure(n.PlanMS), figure(n.QueryMS), figure(n.FullScanMS)))
+	}
+}

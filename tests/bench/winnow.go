@@ -1,0 +1,108 @@
+package main
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/grafana/grafana-plugin-sdk-go/data"
+
+	"github.com/winnow-logs/winnow/tests/host"
+)
+
+type winnow struct {
+	cli, plugin string
+	build       string // tells one build of the CLI from another
+}
+
+func buildWinnow() (w *winnow, err error) {
+	w = &winnow{}
+	if w.cli, err = host.BuildCLI(); err != nil {
+		return nil, err
+	}
+	if w.plugin, err = host.BuildPlugin(); err != nil {
+		return nil, err
+	}
+	executable, err := os.ReadFile(w.cli)
+	sum := sha256.Sum256(executable)
+	w.build = hex.EncodeToString(sum[:6])
+	return w, err
+}
+
+func (w *winnow) load(ctx context.Context, c *corpus, dir string) (usage, error) {
+	return measure(command(ctx, w.cli, "ingest", "--lake", dir, c.logs))
+}
+
+// winnowSession times a query as Grafana sees it: from the request to the decoded frames.
+type winnowSession struct {
+	plugin   *host.Plugin
+	source   *host.Datasource
+	from, to time.Time
+}
+
+func (w *winnow) start(_ context.Context, c *corpus, dir string) (session, error) {
+	return w.serve(c, dir, false)
+}
+
+func (w *winnow) serve(c *corpus, dir string, resultCache bool) (*winnowSession, error) {
+	plugin, err := host.Start(host.Options{Executable: w.plugin, AllowedPaths: []string{dir}})
+	if err != nil {
+		return nil, err
+	}
+	source := plugin.Datasource(host.JSON{"lake": dir, "resultCache": resultCache}, nil)
+	return &winnowSession{plugin: plugin, source: source, from: c.From, to: c.To}, nil
+}
+
+func (s *winnowSession) ask(ctx context.Context, q *query) (r reply, err error) {
+	began := time.Now()
+	frames, err := s.source.Query(ctx, s.from, s.to, host.JSON{"expr": q.DSL})
+	if r.elapsed = time.Since(began); err != nil {
+		return r, err
+	}
+	if len(frames) == 0 {
+		return r, errors.New("no frames")
+	}
+	custom, err := host.CustomOf(frames[0])
+	if err != nil {
+		return r, err
+	}
+	r.bytesRead, r.memory = custom.Stats.BytesRead, custom.Stats.PeakMemoryBytes
+	for _, frame := range frames {
+		for _, field := range frame.Fields {
+			if err := r.add(q, field); err != nil {
+				return r, err
+			}
+		}
+	}
+	return r, nil
+}
+
+func (a *answer) add(q *query, field *data.Field) error {
+	isCount, isAverage := field.Name == "count", strings.HasPrefix(field.Name, "avg")
+	for i := range field.Len() {
+		value, _ := field.ConcreteAt(i)
+		if at, isTime := value.(time.Time); isTime && q.returnsLines() {
+			a.Times = append(a.Times, at)
+		}
+		if !isCount && !isAverage {
+			continue
+		}
+		number, err := field.FloatAt(i)
+		if err != nil {
+			return err
+		}
+		if isCount {
+			a.Counts = append(a.Counts, int(number))
+		} else {
+			a.Averages = append(a.Averages, number)
+		}
+	}
+	return nil
+}
+
+func (s *winnowSession) pid() int { return s.plugin.PID() }
+func (s *winnowSession) close()   { s.plugin.Close() }

@@ -1,0 +1,107 @@
+package otlp
+
+import (
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/winnow-logs/winnow/engine/internal/record"
+	"github.com/winnow-logs/winnow/engine/internal/vec"
+)
+
+const everyField = `{"resourceLogs": [{
+	"resource": {"attributes": [{"key": "host", "value": {"stringValue": "h"}}, {"key": "service.name", "value": {"stringValue": "api"}}]},
+	"schemaUrl": "r-url",
+	"scopeLogs": [{
+		"scope": {"name": "lib", "version": "1", "attributes": [{"key": "on", "value": {"boolValue": true}}]},
+		"schemaUrl": "s-url",
+		"logRecords": [{
+			"timeUnixNano": "5", "observedTimeUnixNano": 6, "severityNumber": 18, "severityText": "Bad", "eventName": "paid",
+			"traceId": "5B8EFFF798038103D269B633813FC60C", "spanId": "EEE19B7EC3C1B174", "flags": 1, "droppedAttributesCount": 2,
+			"unknownField": [],
+			"body": {"kvlistValue": {"values": [
+				{"key": "z", "value": {"stringValue": "<é\"\n>"}},
+				{"key": "a", "value": {"arrayValue": {"values": [{"intValue": "-7"}, {"doubleValue": 0.25}, {"doubleValue": "NaN"}, {}, {"kvlistValue": {}}]}}}
+			]}},
+			"attributes": [
+				{"key": "big", "value": {"intValue": "9007199254740993"}}, {"key": "none", "value": {}},
+				{"key": "bytes", "value": {"bytesValue": "aGk="}}, {"key": "low", "value": {"doubleValue": "-Infinity"}},
+				{"key": "list", "value": {"arrayValue": {"values": [{"boolValue": false}]}}}
+			]
+		}]
+	}]
+}]}`
+
+func recordsOf(t *testing.T, json string) ([]record.Record, Outcome) {
+	t.Helper()
+	var outcome Outcome
+	entry, err := check([]byte(json), true, &outcome)
+	if err != nil {
+		t.Fatal(err)
+	}
+	records, err := entry.Records()
+	if err != nil || len(records) != outcome.Accepted {
+		t.Fatalf("%d records were accepted and %d replayed: %v", outcome.Accepted, len(records), err)
+	}
+	clear(entry)
+	return records, outcome
+}
+
+func TestEveryFieldSurvives(t *testing.T) {
+	want := []record.Record{{
+		Time: 5, ObservedTime: 6, Service: "api", Severity: 18, SeverityText: "Bad", EventName: "paid",
+		TraceID: "5b8efff798038103d269b633813fc60c", SpanID: "eee19b7ec3c1b174", Flags: 1, DroppedAttributes: 2,
+		Body: `{"z":"<é\"\n>","a":[-7,0.25,"NaN",null,{}]}`, BodyKind: record.StructuredBody,
+		Attributes: []record.Attribute{
+			{Key: "big", Value: vec.IntValue(1<<53 + 1)}, {Key: "bytes", Value: vec.StringValue("aGk=")},
+			{Key: "low", Value: vec.StringValue("-Infinity")}, {Key: "list", Value: vec.StringValue("[false]")},
+		},
+		Origin: &record.Origin{
+			Resource: []record.Attribute{{Key: "host", Value: vec.StringValue("h")}}, ResourceSchemaURL: "r-url",
+			Scope: "lib", ScopeVersion: "1", ScopeAttributes: []record.Attribute{{Key: "on", Value: vec.BoolValue(true)}}, ScopeSchemaURL: "s-url",
+		},
+	}}
+	if got, _ := recordsOf(t, everyField); !reflect.DeepEqual(got, want) {
+		t.Errorf("got  %+v\nwant %+v", got, want)
+	}
+}
+
+func withRecords(records ...string) string {
+	return `{"resourceLogs":[{"scopeLogs":[{"logRecords":[` + strings.Join(records, ",") + `]}]}]}`
+}
+
+func nested(depth int) string {
+	return `{"attributes":[{"key":"k","value":` + strings.Repeat(`{"kvlistValue":{"values":[{"key":"k","value":`, depth) + `{"intValue":1}` + strings.Repeat(`}]}}`, depth) + `}]}`
+}
+
+func TestOddRecords(t *testing.T) {
+	got, outcome := recordsOf(t, withRecords(
+		`{"timeUnixNano":1,"severityNumber":99}`, `{"timeUnixNano":1,"body":{"stringValue":""}}`, `{"timeUnixNano":1,"body":{"intValue":4}}`,
+		nested(MaxDepth+1), `{"timeUnixNano":"18446744073709551615"}`, nested(MaxDepth),
+	))
+	want := []record.Record{{Time: 1, BodyKind: record.AbsentBody}, {Time: 1}, {Time: 1, Body: "4", BodyKind: record.StructuredBody}}
+	if len(got) != 4 || !reflect.DeepEqual(got[:3], want) || outcome.Rejected != (Rejected{2, "arrays and maps nest more than 30 deep"}) {
+		t.Errorf("got %+v and %+v", got, outcome)
+	}
+	if _, err := check([]byte(withRecords(`{}`, nested(60))), true, &outcome); err == nil || !strings.Contains(err.Error(), "30 deep") {
+		t.Errorf("JSON that protobuf could not replay: %v", err)
+	}
+}
+
+// FuzzEntry checks that whatever is acknowledged can be replayed.
+func FuzzEntry(f *testing.F) {
+	entry, err := check([]byte(everyField), true, new(Outcome))
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.Add([]byte(everyField), true)
+	f.Add([]byte(entry[8:]), false)
+	f.Fuzz(func(t *testing.T, body []byte, isJSON bool) {
+		var outcome Outcome
+		if entry, err := check(body, isJSON, &outcome); err == nil {
+			if records, err := entry.Records(); err != nil || len(records) != outcome.Accepted {
+				t.Fatalf("%d records were accepted and %d replayed: %v", outcome.Accepted, len(records), err)
+			}
+		}
+	})
+}

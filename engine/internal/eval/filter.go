@@ -52,7 +52,7 @@ func (ev *Evaluator) sift(n *node, rows vec.Selection, pending *[]fault) (vec.Se
 		}
 		switch x := borrow(column); {
 		case x.index == byRow && x.isInteger():
-			return n.interval.ints.keep(kept, rows, x.Ints, x.Nulls), nil
+			return keepInts(n.interval.ints, kept, rows, x.Ints, x.Nulls), nil
 		case x.index == byRow && x.Type == vec.Float:
 			return n.interval.floats.keep(kept, rows, x.Floats, x.Nulls), nil
 		default:

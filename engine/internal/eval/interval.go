@@ -68,6 +68,23 @@ func (b bounds[T]) keep(kept, rows vec.Selection, values []T, nulls []bool) vec.
 	return kept[:count]
 }
 
+// keepInts is keep with one comparison a row, as integers outside an interval form one that wraps around.
+func keepInts(b bounds[int64], kept, rows vec.Selection, values []int64, nulls []bool) vec.Selection {
+	if nulls != nil || b.low > b.high || b.high-b.low == -1 {
+		return b.keep(kept, rows, values, nulls)
+	}
+	low, width := b.low, uint64(b.high-b.low)
+	if b.outside == 1 {
+		low, width = b.high+1, ^width-1
+	}
+	count := 0
+	for _, row := range rows {
+		kept[count] = row
+		count += bit(uint64(values[row]-low) <= width)
+	}
+	return kept[:count]
+}
+
 func (b bounds[T]) test(out []bool, values []T) {
 	for i, value := range values[:len(out)] {
 		out[i] = b.passes(value) != 0

@@ -95,6 +95,9 @@ func (n *Needle) Search(constants []string, slots []Values) Finding {
 		if s.passConstant(constant, i == 0, i == len(slots)) {
 			return Finding{Verdict: Always}
 		}
+		if n.atStart && !n.foldsOddly && n.length > 0 && s.state == 0 && !s.atOrigin && !s.crossing {
+			return Finding{Verdict: Never}
+		}
 		shortest, longest = shortest+len(constant), longest+len(constant)
 		if i < len(slots) {
 			s.passSlot(slots[i], i)

@@ -103,9 +103,14 @@ type Reader interface {
 	Close()
 }
 
-// Indexed is a Group that has a filter of its rows' variable words.
+// Indexed is a Sorted Group that knows more of its rows than its Summary says.
 type Indexed interface {
+	// Words returns the filter of its rows' variable words.
 	Words(ctx context.Context, meter *Meter) (grams.Filter, error)
+	// Holds reports whether any run has that shape.
+	Holds(shape int32) bool
+	// Filled lists, in order, stretches of rows outside which a field is NULL.
+	Filled(field record.Field) []vec.Span
 }
 
 // Streamer is a Reader that can pass text along without building a vector.

@@ -1,6 +1,7 @@
 package layout
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"hash/crc32"
@@ -23,6 +24,7 @@ type group struct {
 	number  int
 	extent  lake.Extent
 	summary lake.Summary
+	held    []uint64 // a bit for each of the file's shapes
 
 	named    map[string]*chunk
 	params   []*chunk
@@ -89,6 +91,30 @@ func (g *group) mayBeSpelt(field record.Field, text string) bool {
 // Words implements lake.Indexed.
 func (g *group) Words(ctx context.Context, meter *lake.Meter) (grams.Filter, error) {
 	return g.filter(ctx, meter, g.words, g.filters.words)
+}
+
+// Holds implements lake.Indexed.
+func (g *group) Holds(shape int32) bool { return g.held[shape/64]&(1<<(shape%64)) != 0 }
+
+// Filled implements lake.Indexed, from the pages that have values.
+func (g *group) Filled(field record.Field) []vec.Span {
+	chunks := g.promoted[field]
+	if name, isDetail := detailColumn(field.Kind); isDetail && field.Kind != record.FieldFlags && g.named[name] != nil {
+		chunks = []*chunk{g.named[name]}
+	}
+	if len(chunks) == 0 {
+		return []vec.Span{{End: uint32(g.extent.Rows)}}
+	}
+	var filled []vec.Span
+	for _, c := range chunks {
+		for _, p := range c.pages {
+			if p.present > 0 {
+				filled = append(filled, vec.Span{Start: uint32(p.start), End: uint32(p.end)})
+			}
+		}
+	}
+	slices.SortFunc(filled, func(a, b vec.Span) int { return cmp.Compare(a.Start, b.Start) })
+	return filled
 }
 
 func (g *group) filter(ctx context.Context, meter *lake.Meter, stored blob, all span) (grams.Filter, error) {

@@ -132,12 +132,13 @@ func (r *indexReader) values() templates.Values {
 func (r *indexReader) runs(g *group) {
 	g.extent.MinTime, g.extent.MaxTime = int64(r.bits()), int64(r.bits())
 	s := &g.summary
-	s.Runs = make([]lake.Run, r.count())
+	s.Runs, g.held = make([]lake.Run, r.count()), make([]uint64, len(s.Shapes)/64+1)
 	for i := range s.Runs {
 		if r.flag() || i == 0 {
 			s.Services = append(s.Services, r.text())
 		}
 		s.Runs[i] = lake.Run{Service: int32(len(s.Services) - 1), Shape: int32(r.below(len(s.Shapes))), Severity: int32(r.below(256))}
+		g.held[s.Runs[i].Shape/64] |= 1 << (s.Runs[i].Shape % 64)
 	}
 	for i := range s.Runs {
 		run := &s.Runs[i]

@@ -64,6 +64,8 @@ var (
 	// The frame checksum is what catches a damaged page.
 	compressor, _ = zstd.NewWriter(nil, zstd.WithEncoderCRC(true), zstd.WithEncoderLevel(zstd.SpeedBetterCompression),
 		zstd.WithWindowSize(1<<20), zstd.WithZeroFrames(true), zstd.WithAllLitEntropyCompression(true), zstd.WithEncoderConcurrency(2))
+	storer, _ = zstd.NewWriter(nil, zstd.WithEncoderCRC(true), zstd.WithEncoderLevel(zstd.SpeedFastest),
+		zstd.WithWindowSize(1<<20), zstd.WithZeroFrames(true), zstd.WithNoEntropyCompression(true), zstd.WithEncoderConcurrency(2))
 	integers = new(delta.BinaryPackedEncoding)
 	texts    = new(delta.LengthByteArrayEncoding)
 	levels   = &rle.Encoding{BitWidth: 1}
@@ -154,6 +156,9 @@ func (c *Chunk) add(raw []byte, rows, present int, header format.PageHeader) {
 		return
 	}
 	body := Compress(raw)
+	if len(body) > len(raw)*4/5 {
+		body = storer.EncodeAll(raw, body[:0]) // so small a saving is not worth decoding on every scan
+	}
 	header.UncompressedPageSize, header.CompressedPageSize = int32(len(raw)), int32(len(body))
 	encoded, err := thrift.Marshal(new(thrift.CompactProtocol), &header)
 	if err != nil {

@@ -91,10 +91,11 @@ func (t *bodyTest) compile(requirement text.Requirement) (n need) {
 
 // analysis is a bodyTest's view of one slice of shapes.
 type analysis struct {
-	once   sync.Once
-	shapes []lake.Shape
-	truths []truth
-	facts  []shapeFacts
+	once       sync.Once
+	shapes     []lake.Shape
+	truths     []truth
+	facts      []shapeFacts
+	candidates []int32 // the shapes on which the test can be true
 
 	mu      sync.Mutex
 	refined map[evidence][]truth
@@ -125,7 +126,9 @@ func (t *bodyTest) analyse(shapes []lake.Shape) *analysis {
 	a.once.Do(func() {
 		a.truths, a.facts = make([]truth, len(a.shapes)), make([]shapeFacts, len(a.shapes))
 		for i := range a.shapes {
-			a.truths[i] = t.judge(&a.shapes[i], &a.facts[i])
+			if a.truths[i] = t.judge(&a.shapes[i], &a.facts[i]); a.truths[i].worthReading() {
+				a.candidates = append(a.candidates, int32(i))
+			}
 		}
 	})
 	return a

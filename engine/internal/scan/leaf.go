@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/winnow-logs/winnow/engine/internal/eval"
+	"github.com/winnow-logs/winnow/engine/internal/lake"
 	"github.com/winnow-logs/winnow/engine/internal/plan"
 	"github.com/winnow-logs/winnow/engine/internal/record"
 	"github.com/winnow-logs/winnow/engine/internal/text"
@@ -26,7 +27,12 @@ func (w *worker) evaluateOnRuns(truths []truth, c *condition) (done bool, err er
 	if len(w.alive) > vec.MaxRows {
 		return false, nil
 	}
-	outcomes, err := w.evaluator.Eval(c.expr, &eval.Batch{Len: len(w.alive), Source: runSource{w}})
+	return w.evaluate(truths, c, runSource{w})
+}
+
+// evaluate runs a condition on one stand-in row for each truth.
+func (w *worker) evaluate(truths []truth, c *condition, source eval.Source) (done bool, err error) {
+	outcomes, err := w.evaluator.Eval(c.expr, &eval.Batch{Len: len(truths), Source: source})
 	if rowError := new(*eval.RowError); errors.Is(err, errVaries) || errors.As(err, rowError) {
 		return false, nil // the rows themselves decide whether it is masked
 	} else if err != nil {
@@ -43,6 +49,36 @@ func (w *worker) evaluateOnRuns(truths []truth, c *condition) (done bool, err er
 		}
 	}
 	return true, nil
+}
+
+// nullSource is one row in which every field is NULL.
+type nullSource struct{ runSource }
+
+func (nullSource) Column(record.Field, vec.Selection) (*vec.Vector, error) {
+	return &vec.Vector{Len: 1}, nil
+}
+
+// judgeBlankRuns settles a condition on one field for the runs that do not have that field.
+func (w *worker) judgeBlankRuns(truths []truth, c *condition) error {
+	indexed, ok := w.group.(lake.Indexed)
+	if !ok || len(c.fields) != 1 {
+		return nil
+	}
+	var onNull [1]truth
+	if done, err := w.evaluate(onNull[:], c, nullSource{}); !done {
+		return err
+	}
+	filled := indexed.Filled(c.fields[0])
+	for i, number := range w.alive {
+		run := &w.summary.Runs[number]
+		for len(filled) > 0 && int32(filled[0].End) <= run.Start {
+			filled = filled[1:]
+		}
+		if len(filled) == 0 || int32(filled[0].Start) >= run.End {
+			truths[i] = onNull[0]
+		}
+	}
+	return nil
 }
 
 func (s runSource) TestBody(*plan.Expr, vec.Selection) (*vec.Vector, error) { return nil, errVaries }

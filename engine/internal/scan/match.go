@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"github.com/winnow-logs/winnow/engine/internal/lake"
 	"github.com/winnow-logs/winnow/engine/internal/plan"
 	"github.com/winnow-logs/winnow/engine/internal/vec"
 )
@@ -78,4 +79,41 @@ func (w *worker) testScattered(out *vec.Vector, rows vec.Selection, truthOf func
 		}
 	}
 	return w.eachText(wholeBody, open, test)
+}
+
+// shapeTruths gives a body test's outcomes on each shape of the group.
+func (w *worker) shapeTruths(t *bodyTest, useFilters bool) ([]truth, *analysis, error) {
+	a := t.analyse(w.summary.Shapes)
+	if !useFilters {
+		return a.truths, a, nil
+	}
+	indexed, isIndexed := w.group.(lake.Indexed)
+	var refutable uint64
+	kept := false
+	for _, shape := range a.candidates {
+		if a.truths[shape] == trueOrFalse && (!isIndexed || indexed.Holds(shape)) {
+			refutable |= a.facts[shape].refutable
+			kept = kept || a.shapes[shape].Template == nil
+		}
+	}
+	var found evidence
+	if kept && t.equals != nil {
+		may, err := w.group.MayEqual(w.ctx, w.Meter, t.expr.Args[0].Field, *t.equals)
+		if err != nil {
+			return nil, nil, err
+		}
+		found.noKeptBody = !may
+	}
+	if isIndexed && refutable != 0 {
+		words, err := indexed.Words(w.ctx, w.Meter)
+		if err != nil {
+			return nil, nil, err
+		}
+		for p := range eachBit(refutable) {
+			if !t.probes[p].MayBeIn(words) {
+				found.missing |= 1 << p
+			}
+		}
+	}
+	return t.refine(a, found), a, nil
 }

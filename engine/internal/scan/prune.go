@@ -1,6 +1,8 @@
 package scan
 
 import (
+	"slices"
+
 	"github.com/winnow-logs/winnow/engine/internal/lake"
 	"github.com/winnow-logs/winnow/engine/internal/plan"
 	"github.com/winnow-logs/winnow/engine/internal/record"
@@ -24,6 +26,9 @@ const (
 // neither matches nor fails the query. Summaries go first, and filters, which
 // may have to be read, only if something is left.
 func (w *worker) prune(window window) (Cause, error) {
+	if cause, err := w.pruneWhole(); cause != notPruned || err != nil {
+		return cause, err
+	}
 	runs := w.summary.Runs
 	w.alive, w.residual = w.alive[:0], w.residual[:0]
 	for i := range runs {
@@ -65,6 +70,34 @@ func (w *worker) prune(window window) (Cause, error) {
 		w.residual = w.residual[:0]
 		for _, c := range w.conditions {
 			w.residual = append(w.residual, c.expr)
+		}
+	}
+	return notPruned, nil
+}
+
+// pruneWhole tries each simple condition on the group as a whole, which rules
+// most groups out of a search without a look at their runs.
+func (w *worker) pruneWhole() (Cause, error) {
+	if w.NoPrune {
+		return notPruned, nil
+	}
+	for _, c := range w.conditions {
+		if c.body == nil {
+			if bounded, err := w.boundedTruth(c.expr, true); err != nil || !bounded.worthReading() {
+				return ByFilters, err
+			}
+			continue
+		}
+		indexed, ok := w.group.(lake.Indexed)
+		if !ok {
+			continue
+		}
+		if !slices.ContainsFunc(c.body.analyse(w.summary.Shapes).candidates, indexed.Holds) {
+			return ByTemplates, nil
+		}
+		truths, a, err := w.shapeTruths(c.body, true)
+		if err != nil || !slices.ContainsFunc(a.candidates, func(shape int32) bool { return truths[shape].worthReading() && indexed.Holds(shape) }) {
+			return ByFilters, err
 		}
 	}
 	return notPruned, nil
@@ -141,43 +174,10 @@ func (w *worker) leafTruths(truths []truth, c *condition, useFilters bool) error
 	}
 	bounded, err := w.boundedTruth(c.expr, useFilters)
 	vec.Fill(truths, bounded)
-	return err
-}
-
-// shapeTruths gives a body test's outcomes on each shape of the group. They hold for the runs in w.alive.
-func (w *worker) shapeTruths(t *bodyTest, useFilters bool) ([]truth, *analysis, error) {
-	a := t.analyse(w.summary.Shapes)
-	if !useFilters {
-		return a.truths, a, nil
+	if err != nil {
+		return err
 	}
-	var refutable uint64
-	kept := false
-	for _, run := range w.alive {
-		if shape := w.summary.Runs[run].Shape; a.truths[shape] == trueOrFalse {
-			refutable |= a.facts[shape].refutable
-			kept = kept || a.shapes[shape].Template == nil
-		}
-	}
-	var found evidence
-	if kept && t.equals != nil {
-		may, err := w.group.MayEqual(w.ctx, w.Meter, t.expr.Args[0].Field, *t.equals)
-		if err != nil {
-			return nil, nil, err
-		}
-		found.noKeptBody = !may
-	}
-	if indexed, ok := w.group.(lake.Indexed); ok && refutable != 0 {
-		words, err := indexed.Words(w.ctx, w.Meter)
-		if err != nil {
-			return nil, nil, err
-		}
-		for p := range eachBit(refutable) {
-			if !t.probes[p].MayBeIn(words) {
-				found.missing |= 1 << p
-			}
-		}
-	}
-	return t.refine(a, found), a, nil
+	return w.judgeBlankRuns(truths, c)
 }
 
 // noteSeverityFloor records whether a floor passes over rows without a severity

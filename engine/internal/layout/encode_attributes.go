@@ -2,6 +2,7 @@ package layout
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/winnow-logs/winnow/engine/internal/pq"
@@ -93,6 +94,7 @@ func (e *groupEncoder) addAttributes(kind record.FieldKind, attributesOf func(*R
 	}
 
 	for _, key := range keys.all {
+		key.mergeNumbers()
 		for _, d := range key.typed {
 			if d == nil {
 				continue
@@ -106,6 +108,34 @@ func (e *groupEncoder) addAttributes(kind record.FieldKind, attributesOf func(*R
 	if rest != nil {
 		e.addDictionary(rest, rest.cutPages(e.runs, e.pageBytes))
 	}
+}
+
+// mergeNumbers moves a key's integers in with its floats when both can be told
+// apart again, as with JSON's 12 and 12.5, so that a query decodes one column.
+func (k *attributeKey) mergeNumbers() {
+	ints, floats := k.typed[vec.Int], k.typed[vec.Float]
+	if ints == nil || floats == nil ||
+		slices.ContainsFunc(floats.entries, func(v vec.Value) bool { return asStored(v.Float()) != v }) ||
+		slices.ContainsFunc(ints.entries, func(v vec.Value) bool { return asStored(v.Float()) != v }) {
+		return
+	}
+	for row, code := range ints.codes {
+		if code != nullCode {
+			floats.codes[row] = int32(len(floats.entries)) + code
+		}
+	}
+	for _, entry := range ints.entries {
+		floats.entries = append(floats.entries, vec.FloatValue(entry.Float()))
+	}
+	floats.holdsInts, k.typed[vec.Int] = true, nil
+}
+
+// asStored reads an entry of a float column that holds integers too.
+func asStored(f float64) vec.Value {
+	if n := int64(f); math.Abs(f) < 1<<53 && float64(n) == f {
+		return vec.IntValue(n)
+	}
+	return vec.FloatValue(f)
 }
 
 func (e *groupEncoder) promote(keys []*attributeKey) {

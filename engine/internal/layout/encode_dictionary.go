@@ -15,11 +15,12 @@ const nullCode = -1
 // dictionary collects one dictionary-encoded column.
 type dictionary struct {
 	column
-	codes    []int32
-	entries  []vec.Value
-	byText   map[string]int32
-	byBits   map[int64]int32
-	lastCode int32
+	codes     []int32
+	entries   []vec.Value
+	byText    map[string]int32
+	byBits    map[int64]int32
+	lastCode  int32
+	holdsInts bool
 }
 
 func newDictionary(c column, rows int) *dictionary {
@@ -70,6 +71,7 @@ func (e *groupEncoder) addDictionary(d *dictionary, pageEnds []int) {
 		encoded.Chunk = pq.Blank(d.Column, e.rows)
 		return
 	}
+	encoded.holdsInts = d.holdsInts
 	var plain []byte
 	least, most := d.entries[0], d.entries[0]
 	for _, entry := range d.entries {

@@ -186,6 +186,7 @@ func (w *indexWriter) chunks(g *EncodedGroup, columns []column, offsets []int64)
 		w.bits(uint64(offsets[number]))
 		w.float(chunk.min)
 		w.float(chunk.max)
+		w.flag(chunk.holdsInts)
 		w.uint(len(chunk.Pages))
 		for _, page := range chunk.Pages {
 			for _, n := range [...]int{page.Rows, page.Present, page.Header, page.Size, page.RawSize} {

@@ -39,7 +39,8 @@ type EncodedGroup struct {
 type encodedChunk struct {
 	column
 	*pq.Chunk
-	min, max float64 // of a numeric dictionary
+	min, max  float64 // of a numeric dictionary
+	holdsInts bool
 }
 
 // Size is about what the group adds to a file.

@@ -45,6 +45,7 @@ type chunk struct {
 	dictionary page // its end is the number of entries
 	pages      []page
 	min, max   float64
+	holdsInts  bool // its whole floats were integers
 }
 
 // parseIndex reads what EncodeFile wrote, in the same order.
@@ -159,7 +160,7 @@ func (r *indexReader) chunks(g *group, columns []column) {
 		}
 		c := &chunk{column: &columns[number]}
 		whole := span{offset: int64(r.bits())}
-		c.min, c.max = r.float(), r.float()
+		c.min, c.max, c.holdsInts = r.float(), r.float(), r.flag()
 		c.pages = make([]page, 0, r.count())
 		row := int32(0)
 		for i := range cap(c.pages) {

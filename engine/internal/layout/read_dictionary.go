@@ -24,9 +24,9 @@ func (r *reader) detailColumn(field record.Field, name string, rows vec.Selectio
 
 func (r *reader) attributeColumn(field record.Field, rows vec.Selection) (*vec.Vector, error) {
 	switch chunks := r.promoted[field]; {
-	case len(chunks) == 1:
+	case len(chunks) == 1 && !chunks[0].holdsInts:
 		return r.dictionaryColumn(field, chunks, chunks[0].kind, vec.Value{}, nil, rows)
-	case len(chunks) > 1:
+	case len(chunks) > 0:
 		return r.dictionaryColumn(field, chunks, vec.Dynamic, vec.Value{}, nil, rows)
 	case !r.mayHoldInRest(field):
 		return &vec.Vector{Len: r.extent.Rows}, nil
@@ -109,6 +109,9 @@ func (r *reader) readEntries(p part, dictionary *vec.Builder, convert func(vec.V
 			value = vec.IntValue(int64(binary.LittleEndian.Uint64(entry)))
 		case pq.Doubles:
 			value = vec.FloatValue(math.Float64frombits(binary.LittleEndian.Uint64(entry)))
+			if p.holdsInts {
+				value = asStored(value.Float())
+			}
 		case pq.Strings:
 			value = vec.StringValue(vec.View(entry))
 		default:

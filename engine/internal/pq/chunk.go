@@ -10,7 +10,6 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/klauspost/compress/zstd"
 	"github.com/parquet-go/parquet-go/encoding/delta"
 	"github.com/parquet-go/parquet-go/encoding/rle"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
@@ -61,18 +60,10 @@ type Chunk struct {
 }
 
 var (
-	// The frame checksum is what catches a damaged page.
-	compressor, _ = zstd.NewWriter(nil, zstd.WithEncoderCRC(true), zstd.WithEncoderLevel(zstd.SpeedBetterCompression),
-		zstd.WithWindowSize(1<<20), zstd.WithZeroFrames(true), zstd.WithAllLitEntropyCompression(true), zstd.WithEncoderConcurrency(2))
-	storer, _ = zstd.NewWriter(nil, zstd.WithEncoderCRC(true), zstd.WithEncoderLevel(zstd.SpeedFastest),
-		zstd.WithWindowSize(1<<20), zstd.WithZeroFrames(true), zstd.WithNoEntropyCompression(true), zstd.WithEncoderConcurrency(2))
 	integers = new(delta.BinaryPackedEncoding)
 	texts    = new(delta.LengthByteArrayEncoding)
 	levels   = &rle.Encoding{BitWidth: 1}
 )
-
-// Compress returns one checksummed zstd frame.
-func Compress(raw []byte) []byte { return compressor.EncodeAll(raw, nil) }
 
 // AddDeltas adds a page to a Deltas chunk.
 func (c *Chunk) AddDeltas(values []int64) {
@@ -155,10 +146,7 @@ func (c *Chunk) add(raw []byte, rows, present int, header format.PageHeader) {
 		c.err = errPageTooLarge
 		return
 	}
-	body := Compress(raw)
-	if len(body) > len(raw)*4/5 {
-		body = storer.EncodeAll(raw, body[:0]) // so small a saving is not worth decoding on every scan
-	}
+	body := compressPage(raw, c.Type, header.Type == format.DictionaryPage)
 	header.UncompressedPageSize, header.CompressedPageSize = int32(len(raw)), int32(len(body))
 	encoded, err := thrift.Marshal(new(thrift.CompactProtocol), &header)
 	if err != nil {

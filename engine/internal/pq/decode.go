@@ -3,28 +3,14 @@ package pq
 import (
 	"encoding/binary"
 	"errors"
-	"fmt"
 
-	"github.com/klauspost/compress/zstd"
 	"github.com/parquet-go/parquet-go/encoding/rle"
 )
 
 // Slack is the spare capacity that lets the decoders use their fastest loops.
 const Slack = 64
 
-var (
-	decompressor, _ = zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecodeAllCapLimit(true))
-	errCount        = errors.New("a page holds the wrong number of values")
-)
-
-// Decompress fills raw from a frame and checks its checksum.
-func Decompress(raw, frame []byte) error {
-	out, err := decompressor.DecodeAll(frame, raw[:0])
-	if err == nil && len(out) != len(raw) {
-		return fmt.Errorf("a page is %d bytes long, not %d", len(out), len(raw))
-	}
-	return err
-}
+var errCount = errors.New("a page holds the wrong number of values")
 
 // DecodeDeltas fills values, and nothing beyond them.
 func DecodeDeltas(values []int64, raw []byte) error {

@@ -1,0 +1,46 @@
+package pq
+
+import (
+	"fmt"
+
+	"github.com/klauspost/compress/zstd"
+)
+
+var (
+	thorough        = newCompressor(zstd.SpeedBetterCompression, zstd.WithAllLitEntropyCompression(true))
+	byFrequency     = newCompressor(zstd.SpeedFastest, zstd.WithAllLitEntropyCompression(true))
+	repeatsOnly     = newCompressor(zstd.SpeedFastest, zstd.WithNoEntropyCompression(true))
+	decompressor, _ = zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecodeAllCapLimit(true))
+)
+
+func newCompressor(level zstd.EncoderLevel, entropy zstd.EOption) *zstd.Encoder {
+	// The frame checksum is what catches a damaged page. The options are constant, so there is no error.
+	compressor, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(level), entropy,
+		zstd.WithEncoderCRC(true), zstd.WithWindowSize(1<<20), zstd.WithZeroFrames(true), zstd.WithEncoderConcurrency(2))
+	return compressor
+}
+
+// Compress returns one checksummed zstd frame.
+func Compress(raw []byte) []byte { return thorough.EncodeAll(raw, nil) }
+
+// compressPage weighs size against the cost of decoding on every scan.
+func compressPage(raw []byte, t Type, isDictionary bool) []byte {
+	if t == Texts || isDictionary && t == Strings {
+		return Compress(raw)
+	}
+	// Among numbers, the short repeats that a thorough search finds are mostly chance.
+	frame := byFrequency.EncodeAll(raw, nil)
+	if len(frame) > len(raw)*4/5 {
+		return repeatsOnly.EncodeAll(raw, frame[:0])
+	}
+	return frame
+}
+
+// Decompress fills raw from a frame and checks its checksum.
+func Decompress(raw, frame []byte) error {
+	out, err := decompressor.DecodeAll(frame, raw[:0])
+	if err == nil && len(out) != len(raw) {
+		return fmt.Errorf("a page is %d bytes long, not %d", len(out), len(raw))
+	}
+	return err
+}

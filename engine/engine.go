@@ -24,6 +24,7 @@ import (
 	"github.com/winnow-logs/winnow/engine/internal/lake"
 	"github.com/winnow-logs/winnow/engine/internal/native"
 	"github.com/winnow-logs/winnow/engine/internal/ourios"
+	"github.com/winnow-logs/winnow/engine/internal/trino"
 	"github.com/winnow-logs/winnow/engine/internal/vec"
 )
 
@@ -45,6 +46,7 @@ var (
 type Engine struct {
 	options Options
 	bucket  bucket.Bucket
+	trino   *trino.Client // nil for the embedded engine
 	found   atomic.Pointer[catalog]
 }
 
@@ -64,7 +66,11 @@ func Open(_ context.Context, options Options) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Engine{options: options, bucket: b}, nil
+	cluster, err := options.Trino.client()
+	if err != nil {
+		return nil, err
+	}
+	return &Engine{options: options, bucket: b, trino: cluster}, nil
 }
 
 // snapshot pins the files that overlap a range, and says which kind of lake holds them.

@@ -14,6 +14,7 @@ import (
 	"github.com/winnow-logs/winnow/engine/internal/lake"
 	"github.com/winnow-logs/winnow/engine/internal/plan"
 	"github.com/winnow-logs/winnow/engine/internal/scan"
+	"github.com/winnow-logs/winnow/engine/internal/trino"
 	"github.com/winnow-logs/winnow/engine/internal/vec"
 )
 
@@ -30,7 +31,8 @@ type run struct {
 
 	pinned *lake.Snapshot
 	kind   string
-	scans  []*scan.Scan // those that the stats cover
+	scans  []*scan.Scan  // those that the stats cover
+	remote *trino.Remote // nil for the embedded engine
 
 	mu     sync.Mutex // guards result.Notices
 	result Result
@@ -86,7 +88,7 @@ func (r *run) pin(ctx context.Context) (err error) {
 	for _, notice := range r.pinned.Notices {
 		r.notify(notice)
 	}
-	return nil
+	return r.useTrino()
 }
 
 func (r *run) notify(notice lake.Notice) {
@@ -117,7 +119,11 @@ func (r *run) scanOptions() scan.Options {
 }
 
 func (r *run) scan(ctx context.Context, p *plan.Plan) (*scan.Scan, error) {
-	s, err := scan.New(ctx, r.pinned.Within(p.From, p.To), p, r.scanOptions())
+	options := r.scanOptions()
+	if r.remote != nil {
+		options.Remote = r.remote
+	}
+	s, err := scan.New(ctx, r.pinned.Within(p.From, p.To), p, options)
 	r.scans = append(r.scans, s)
 	return s, err
 }
@@ -176,6 +182,7 @@ func (r *run) finish(ctx context.Context) (*Result, error) {
 	result.From, result.To, result.SearchWords = edge(r.plan.From), edge(r.plan.To), r.plan.SearchWords
 	result.Newest = newestOf(r.pinned)
 	r.report()
+	r.reportTrino()
 	if err := r.checkPinnedTemplates(ctx); err != nil {
 		return nil, err
 	}

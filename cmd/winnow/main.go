@@ -18,12 +18,13 @@ var version = "dev"
 // commandLine has one field per command. A command's Run method may take a
 // context.Context, which an interrupt cancels, and its Help method gives examples.
 type commandLine struct {
-	Ingest  ingestCommand  `cmd:"" help:"Read log files into a lake."`
-	Serve   serveCommand   `cmd:"" help:"Receive OTLP logs, follow files, and compact the lake."`
-	Query   queryCommand   `cmd:"" help:"Run a query."`
-	Compact compactCommand `cmd:"" help:"Merge small files, apply retention and delete what nothing needs."`
-	Alias   aliasCommand   `cmd:"" help:"Tie a reworded message's template to its predecessor."`
-	Verify  verifyCommand  `cmd:"" help:"Check a lake for missing and damaged files."`
+	Ingest     ingestCommand     `cmd:"" help:"Read log files into a lake."`
+	Serve      serveCommand      `cmd:"" help:"Receive OTLP logs, follow files, and compact the lake."`
+	Query      queryCommand      `cmd:"" help:"Run a query."`
+	Compact    compactCommand    `cmd:"" help:"Merge small files, apply retention and delete what nothing needs."`
+	Alias      aliasCommand      `cmd:"" help:"Tie a reworded message's template to its predecessor."`
+	Verify     verifyCommand     `cmd:"" help:"Check a lake for missing and damaged files."`
+	TrinoSetup trinoSetupCommand `cmd:"" help:"Print or apply the definition of a tenant's table in Trino."`
 
 	Version kong.VersionFlag `help:"Print the version."`
 }

@@ -52,7 +52,7 @@ func (c *queryCommand) Run(ctx context.Context) error {
 		return usageError{err}
 	}
 	options := c.options()
-	options.Trino = engine.TrinoOptions{Engine: c.Engine, URL: c.Trino, Password: os.Getenv("TRINO_PASSWORD"), Token: os.Getenv("TRINO_TOKEN")}
+	options.Trino = trinoOptions(c.Engine, c.Trino)
 	engine.SetProcessMemory(2 * int64(c.Memory))
 	lake, err := engine.Open(ctx, options)
 	if err != nil {

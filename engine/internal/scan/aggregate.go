@@ -3,6 +3,7 @@ package scan
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -17,6 +18,9 @@ import (
 
 // Aggregate returns the table of a plan.Aggregate head, charged to account.
 func (s *Scan) Aggregate(ctx context.Context, head *plan.Aggregate, account *vec.Account) (*eval.Table, error) {
+	if table, err := s.remoteAggregate(ctx, head, account); !errors.Is(err, ErrDeclined) {
+		return table, err
+	}
 	parts := parts[*eval.Aggregator]{start: func() *eval.Aggregator { return eval.NewAggregator(head, s.Budget) }}
 	defer parts.close()
 	scope := s.resultScope(head)

@@ -1,10 +1,8 @@
 package scan
 
 import (
-	"context"
 	"fmt"
 
-	"github.com/winnow-logs/winnow/engine/internal/lake"
 	"github.com/winnow-logs/winnow/templates"
 )
 
@@ -42,7 +40,7 @@ func (s *Scan) Report() Report {
 			r.Arms = append(r.Arms, arms)
 		}
 	}
-	r.Templates = int64(len(matched))
+	r.Templates = max(int64(len(matched)), s.remoteTemplates)
 	return r
 }
 
@@ -68,24 +66,4 @@ func (t *bodyTest) explain(matched map[templates.Key]bool) string {
 	}
 	return fmt.Sprintf("%s: template arm: %d always match, %d may match, the rest never do; physical arm: %s",
 		t.expr.Source, always, len(byKey)-always, physical)
-}
-
-type pruningOnly struct{}
-
-func (pruningOnly) scanGroup(*worker, window) error { return nil }
-
-// Survivors prunes without reading any rows. It returns the files that may
-// hold a match, and about how many bytes their remaining groups take.
-func (s *Scan) Survivors(ctx context.Context) (files []lake.File, bytes int64, err error) {
-	if err := s.runAll(ctx, func() sink { return pruningOnly{} }); err != nil {
-		return nil, 0, err
-	}
-	var total int64
-	for i, file := range s.snapshot.Files {
-		total += file.Info().Size
-		if s.fileScanned[i].Load() {
-			files = append(files, file)
-		}
-	}
-	return files, int64(float64(total) * float64(s.scanned.Load()) / float64(max(1, len(s.groups)))), nil
 }

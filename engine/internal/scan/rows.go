@@ -18,8 +18,9 @@ const valueSize = int64(unsafe.Sizeof(vec.Value{}))
 // read last, and only for the rows that are kept.
 func (s *Scan) Rows(ctx context.Context, head *plan.Rows, account *vec.Account) (*eval.Table, error) {
 	var handles []vec.Value
-	var err error
+	err := s.locate(ctx, head)
 	switch {
+	case err != nil:
 	case head.Limit == 0:
 		s.Skip()
 	case len(head.Order) == 0:

@@ -28,10 +28,11 @@ type Options struct {
 	// Results keeps each whole group's aggregates under ResultScope. It may be nil.
 	Results     *cache.Cache
 	ResultScope string
+	Remote      Remote // may be nil
 }
 
-// Scan is one pass over a snapshot. Call one of Rows, Aggregate, Tally and
-// Survivors, then fetch the rows it named.
+// Scan is one pass over a snapshot. Call one of Rows, Aggregate and Tally,
+// then fetch the rows it named.
 type Scan struct {
 	Options
 	snapshot   *lake.Snapshot
@@ -49,12 +50,14 @@ type Scan struct {
 	rowsExamined, rowsMatched atomic.Int64
 	fileScanned               []atomic.Bool
 	skippedUnspecified        atomic.Bool
+	remoteTemplates           int64
 }
 
 type groupRef struct {
 	lake.Group
 	extent       lake.Extent
-	file, number int // in the snapshot, and in the file
+	file, number int  // in the snapshot, and in the file
+	unwanted     bool // a Remote found that it holds none of the rows to fetch
 }
 
 // A handle names a row within a Scan: its group's place in groups, then its row.
@@ -95,7 +98,7 @@ func New(ctx context.Context, snapshot *lake.Snapshot, p *plan.Plan, options Opt
 	})
 	for file, groups := range byFile {
 		for number, group := range groups {
-			s.groups = append(s.groups, groupRef{group, group.Extent(), file, number})
+			s.groups = append(s.groups, groupRef{Group: group, extent: group.Extent(), file: file, number: number})
 		}
 	}
 	return s, err

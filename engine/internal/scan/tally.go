@@ -2,6 +2,7 @@ package scan
 
 import (
 	"context"
+	"errors"
 	"sync"
 
 	"github.com/winnow-logs/winnow/engine/internal/lake"
@@ -43,6 +44,13 @@ type tallying struct {
 
 // Tally counts the rows that pass by template, reading no text of its own.
 func (s *Scan) Tally(ctx context.Context) (map[Pattern]*Tally, error) {
+	if counted, err := s.remoteTally(ctx); !errors.Is(err, ErrDeclined) {
+		return counted, err
+	}
+	return s.localTally(ctx)
+}
+
+func (s *Scan) localTally(ctx context.Context) (map[Pattern]*Tally, error) {
 	var mu sync.Mutex
 	var parts []*tallying
 	err := s.runAll(ctx, func() sink {

@@ -96,7 +96,7 @@ func (w *worker) visit(window window, out sink) (err error) {
 	switch first, last := ref.extent.MinTime, ref.extent.MaxTime; {
 	case ref.extent.Rows == 0 || !w.NoPrune && !w.planWindow().overlaps(first, last):
 		cause = ByTime
-	case !w.NoPrune && !window.overlaps(first, last):
+	case ref.unwanted || !w.NoPrune && !window.overlaps(first, last):
 		cause = ByEarlyStop
 	default:
 		if w.summary, err = w.group.Summary(w.ctx, w.Meter); err != nil {

@@ -86,7 +86,7 @@ func (r *fileReader) warnings() []string {
 	return warnings
 }
 
-var numericDate = regexp.MustCompile(`^\d+(\D)\d+\D(\d+)(\D*)(\d+:\d+(:\d+)?)?[.,\d]*( ?[AaPp][Mm])?( ?(Z|[-+]\d))?`)
+var numericDate = regexp.MustCompile(`^\d+(\D)\d+\D(\d+)(\D*)(\d+:\d+(:\d+)?)?[.,\d]*( ?[AaPp][Mm])?( ?([A-Z]|[-+]\d))?`)
 
 // layoutsFor spells out the flags that would settle an ambiguous date.
 func layoutsFor(example string) string {

@@ -144,6 +144,7 @@ func (f *follower) place(file *followedFile) error {
 		case open.closed:
 		case os.SameFile(open.info, file.info),
 			len(earlier) > 0 && earlier[0].Key == open.position.Key,
+			open.position.Empty() && open.info.Size() > 0 && source.SameName(open.position.Path, file.position.Path),
 			mayBeCopy && !open.gone && (file.isStartOf(open.file) || file.isStartOf(open.input)):
 			return errStillOpen
 		}

@@ -90,7 +90,7 @@ func (l Ledger) Find(file *os.File, path string) ([]Position, error) {
 		if err != nil {
 			return nil, err
 		}
-		if same && (plainName(position.Path) == plainName(path) || !position.heldByAnother(file)) {
+		if same && (SameName(position.Path, path) || !position.heldByAnother(file)) {
 			found = append(found, position)
 		}
 	}
@@ -152,7 +152,9 @@ func reread(file *os.File) (*Text, error) {
 	return NewText(io.NewSectionReader(file, 0, math.MaxInt64), false)
 }
 
-// plainName is a file's name before it was compressed.
+// SameName reports whether two paths differ at most by the suffix that compression adds.
+func SameName(a, b string) bool { return plainName(a) == plainName(b) }
+
 func plainName(path string) string {
 	if ext := filepath.Ext(path); slices.Contains([]string{".gz", ".zst", ".zstd", ".bz2"}, strings.ToLower(ext)) {
 		return strings.TrimSuffix(path, ext)

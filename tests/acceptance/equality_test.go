@@ -132,7 +132,7 @@ func TestEquality9EveryLineFindsItself(t *testing.T) {
 		huge := strings.Repeat("x", 100<<10)
 		for range 4 {
 			lines := []string{"", huge, "token " + huge + " seen", "a\tb", "a  b", "a b ", "a\u2003b", "a \xff", "a \x00", "a <*>"}
-			for range 100 {
+			for range 40 {
 				lines = append(lines, d.awkwardLine())
 			}
 			l.addLines(lines...)

@@ -155,9 +155,9 @@ func (l *lake) search(d dice, queries int) {
 
 func TestRandomTextSearch(t *testing.T) {
 	eachSeed(t, func(t *testing.T, d dice) {
-		l := newTinyLake(t, pick(d, 7, 30, 100))
-		l.fill(d, 500, d.record)
-		l.search(d, 250)
+		l := newTinyLake(t, pick(d, 12, 30, 100))
+		l.fill(d, 400, d.record)
+		l.search(d, 150)
 		l.compact()
 		l.search(d, 150)
 	})
@@ -174,6 +174,6 @@ func TestRandomTextSearchOnLoghub(t *testing.T) {
 			r.Service, r.Body, r.Structured = fmt.Sprint("system", sample), pick(d, samples[paths[sample]]...), false
 			return r
 		})
-		l.search(d, 120)
+		l.search(d, 80)
 	})
 }

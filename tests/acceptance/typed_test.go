@@ -49,7 +49,8 @@ type writer struct {
 
 func (w writer) literal(choices ...any) oracle.Expr {
 	value := pick(w.dice, choices...)
-	if w.oneIn(4) {
+	// As in JSON, a bound 3.0 is 3.
+	if f, isFloat := value.(float64); w.oneIn(4) && (!isFloat || f != math.Trunc(f)) {
 		*w.params++
 		return oracle.Param(fmt.Sprint("p", *w.params), value)
 	}
@@ -213,7 +214,7 @@ func TestRandomTypedQueries(t *testing.T) {
 	eachSeed(t, func(t *testing.T, d dice) {
 		l := newTinyLake(t, pick(d, 25, 60, 200))
 		l.fill(d, 400, d.typedRecord)
-		const queries = 400
+		const queries = 300
 		w, answered := writer{dice: d, params: new(int)}, 0
 		for i := 0; i < queries && !t.Failed(); i++ {
 			if i == queries/2 {

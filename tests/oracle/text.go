@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 func onText(t Type, format string, operands []Expr, f func(texts ...string) any) Expr {
@@ -35,17 +36,25 @@ func EndsWith(e Expr, suffix string) Expr { return test("ends_with", e, suffix, 
 // IContains is icontains(e, needle), for a needle that is valid UTF-8.
 func IContains(e Expr, needle string) Expr {
 	return test("icontains", e, needle, func(text, needle string) bool {
-		return strings.Contains(strings.Map(fold, text), strings.Map(fold, needle))
+		return strings.Contains(fold(text), fold(needle))
 	})
 }
 
-// fold returns the least rune that differs from r only in case.
-func fold(r rune) rune {
-	least := r
-	for other := unicode.SimpleFold(r); other != r; other = unicode.SimpleFold(other) {
-		least = min(least, other)
+// fold puts for each rune the least that differs from it only in case. Invalid bytes stay as they are.
+func fold(text string) string {
+	var folded []byte
+	for at, r := range text {
+		if _, size := utf8.DecodeRuneInString(text[at:]); r == utf8.RuneError && size == 1 {
+			folded = append(folded, text[at])
+			continue
+		}
+		least := r
+		for other := unicode.SimpleFold(r); other != r; other = unicode.SimpleFold(other) {
+			least = min(least, other)
+		}
+		folded = utf8.AppendRune(folded, least)
 	}
-	return least
+	return string(folded)
 }
 
 // Matches is e =~ regex.

@@ -92,8 +92,6 @@ func as(t Type, value any) any {
 		return nil
 	case t == Text:
 		return asText(value)
-	case t == Float && asNumber(value) != nil:
-		return toFloat(asNumber(value))
 	case t.numeric():
 		return asNumber(value)
 	}
@@ -108,8 +106,6 @@ func common(operands ...Expr) Type {
 		case t == Null || t == met:
 		case met == Null:
 			met = t
-		case met == Int && t == Float, met == Float && t == Int:
-			met = Float
 		case met.numeric() || t.numeric():
 			met = Number
 		case met == Loose:

@@ -89,12 +89,13 @@ type Reader interface {
 	// Shapes gives each row's index into the Summary's Shapes.
 	Shapes(rows vec.Selection) ([]int32, error)
 	// Column returns a vector that is meaningful at least on the selected rows.
-	// It is not asked for FieldParam, FieldTemplate or FieldStringBody. A body
-	// that cannot be rendered is an error.
+	// It is not asked for the body, FieldParam or FieldTemplate.
 	Column(field record.Field, rows vec.Selection) (*vec.Vector, error)
-	// Slot returns the values at one position of the rows' templates, as a flat
-	// String vector. Every selected row has a Template with that position.
-	Slot(position int, rows vec.Selection) (*vec.Vector, error)
+	// EachBody renders the listed rows, passing over those whose body is absent.
+	// The bytes are valid only during visit. A body that cannot be rendered is an error.
+	EachBody(rows vec.Selection, visit func(row uint16, body []byte)) error
+	// EachValue does the same for one slot position, which each row's Template has.
+	EachValue(position int, rows vec.Selection, visit func(row uint16, value []byte)) error
 	// Rows calls visit for each selected row, in order. The Row is reused, but
 	// its strings and slices are the caller's to keep. With bodiesOnly, fields
 	// other than the body, time and sequence may be left out.
@@ -103,21 +104,16 @@ type Reader interface {
 	Close()
 }
 
+// Worded is a Group that has a filter of its rows' variable words.
+type Worded interface {
+	Words(ctx context.Context, meter *Meter) (grams.Filter, error)
+}
+
 // Indexed is a Sorted Group that knows more of its rows than its Summary says.
 type Indexed interface {
-	// Words returns the filter of its rows' variable words.
-	Words(ctx context.Context, meter *Meter) (grams.Filter, error)
+	Worded
 	// Holds reports whether any run has that shape.
 	Holds(shape int32) bool
 	// Filled lists, in order, stretches of rows outside which a field is NULL.
 	Filled(field record.Field) []vec.Span
-}
-
-// Streamer is a Reader that can pass text along without building a vector.
-// The bytes are valid only during the call to visit, and rows is never nil.
-type Streamer interface {
-	// EachBody passes over rows whose body is absent.
-	EachBody(rows vec.Selection, visit func(row uint16, body []byte)) error
-	// EachValue is to Reader.Slot what EachBody is to the body's column.
-	EachValue(position int, rows vec.Selection, visit func(row uint16, value []byte)) error
 }

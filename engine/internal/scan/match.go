@@ -59,7 +59,7 @@ func (w *worker) TestBody(expr *plan.Expr, rows vec.Selection) (*vec.Vector, err
 }
 
 func (w *worker) testScattered(out *vec.Vector, rows vec.Selection, truthOf func(int32) truth, test func(uint16, []byte)) error {
-	shapes, err := w.reader.Shapes(rows)
+	shapes, err := w.shapes(rows)
 	if err != nil {
 		return err
 	}
@@ -104,8 +104,8 @@ func (w *worker) shapeTruths(t *bodyTest, useFilters bool) ([]truth, *analysis, 
 		}
 		found.noKeptBody = !may
 	}
-	if isIndexed && refutable != 0 {
-		words, err := indexed.Words(w.ctx, w.Meter)
+	if worded, ok := w.group.(lake.Worded); ok && refutable != 0 {
+		words, err := worded.Words(w.ctx, w.Meter)
 		if err != nil {
 			return nil, nil, err
 		}

@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
 	_ "time/tzdata" // --timezone must work where the system has no zone files
 
+	"github.com/alecthomas/kong"
 	"github.com/dustin/go-humanize"
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
@@ -54,9 +56,19 @@ func (f *fileFlags) fileOptions() (ingest.FileOptions, error) {
 type ingestCommand struct {
 	lakeFlags
 	fileFlags
-	DryRun bool     `help:"Show how the files would be read, and store nothing."`
-	Again  bool     `help:"Read files from their start, even if that stores lines twice."`
-	Files  []string `arg:"" name:"file" help:"Files or patterns, plain or compressed; - is standard input."`
+	DryRun dryRunFlag `help:"Show how the files would be read, and store nothing. Needs no --lake."`
+	Again  bool       `help:"Read files from their start, even if that stores lines twice."`
+	Files  []string   `arg:"" name:"file" help:"Files or patterns, plain or compressed; - is standard input."`
+}
+
+// dryRunFlag makes --lake optional.
+type dryRunFlag bool
+
+func (dryRunFlag) BeforeApply(command *kong.Context) error {
+	for _, flag := range command.Flags() {
+		flag.Required = flag.Required && flag.Name != "lake"
+	}
+	return nil
 }
 
 func (*ingestCommand) Help() string {
@@ -64,16 +76,22 @@ func (*ingestCommand) Help() string {
 
 Examples:
 
-    winnow ingest --lake ./lake --dry-run app.log
+    winnow ingest --dry-run app.log
     winnow ingest --lake ./lake --timezone Local '/var/log/**/*.log*'
     winnow ingest --lake ./lake --multiline --parse 'user=(?<user>\w+)' app.log
     journalctl -o json | winnow ingest --lake ./lake -`
 }
 
+// ingestMemory is a little over the most that the writer holds. Left alone, the heap grows to twice that.
+const ingestMemory = 512 << 20
+
 func (c *ingestCommand) Run(ctx context.Context) error {
 	options, err := c.fileOptions()
 	if err != nil {
 		return err
+	}
+	if c.Lake == "" && !c.DryRun {
+		return usageError{errors.New("missing flags: --lake")}
 	}
 	options.Again = c.Again
 	if c.DryRun {
@@ -85,6 +103,9 @@ func (c *ingestCommand) Run(ctx context.Context) error {
 		return err
 	}
 
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(ingestMemory)
+	}
 	var bar progress
 	if term.IsTerminal(int(os.Stderr.Fd())) {
 		options.Progress = bar.update
@@ -140,7 +161,7 @@ func previewTo(out io.Writer) func(ingest.PreviewRecord) {
 			path = r.Path
 			fmt.Fprintf(out, "==> %s\n", printable(path))
 		}
-		fmt.Fprintf(out, "%s  %-7s  %s  %s\n", r.Time.Format(time.RFC3339Nano), r.Severity, printable(r.Service), printable(r.Body))
+		fmt.Fprintf(out, "%s  %-7s  %s  %s\n", r.Time.Format("2006-01-02T15:04:05.000000Z07:00"), r.Severity, printable(r.Service), printable(r.Body))
 		if len(r.Attributes) > 0 {
 			pairs := make([]string, len(r.Attributes))
 			for i, attribute := range r.Attributes {

@@ -74,13 +74,28 @@ func (h *Hashes) Add(hash uint64) bool {
 	}
 }
 
+// has must not be asked of an empty set.
+func (h *Hashes) has(hash uint64) bool {
+	if hash == 0 {
+		return h.hasZero
+	}
+	for at := hash; ; at++ {
+		if kept := h.table[at&uint64(len(h.table)-1)]; kept == hash || kept == 0 {
+			return kept == hash
+		}
+	}
+}
+
 // Filter returns a filter of the set, with about 0.62^bitsPerEntry false positives.
-func (h *Hashes) Filter(bitsPerEntry int) Filter {
+func (h *Hashes) Filter(bitsPerEntry int) Filter { return h.filter(bitsPerEntry, 0) }
+
+// filter leaves room for more entries.
+func (h *Hashes) filter(bitsPerEntry, more int) Filter {
 	if h.count == 0 && !h.hasZero {
 		return nil
 	}
 	const smallest = 64 // a small filter is noisy, and a larger one costs nothing to speak of
-	filter := make(Filter, 1+max(smallest, h.count*bitsPerEntry/8))
+	filter := make(Filter, 1+max(smallest, (h.count+more)*bitsPerEntry/8))
 	filter[0] = byte(float64(bitsPerEntry) * math.Ln2)
 	for _, hash := range h.table {
 		if hash != 0 {

@@ -106,6 +106,11 @@ func Grafana() error {
 // Bench compares Winnow with other log stores.
 func Bench() error { return goRun("./tests/bench") }
 
+// Trino installs Trino with micromamba, starts two nodes on loopback, and compares their answers with the embedded engine's.
+func Trino() error {
+	return sh.RunV("go", "test", tags+",trino", "-v", "-count=1", "-timeout=1h", "./tests/trino")
+}
+
 func backend() error { return here.buildPlugin() }
 
 func cli() error { return here.buildCLI(filepath.Join("bin", here.executable("winnow"))) }

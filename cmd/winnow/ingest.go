@@ -122,7 +122,7 @@ func (c *ingestCommand) Run(ctx context.Context) error {
 		fmt.Println("Nothing new to add.")
 	}
 	if errors.Is(err, context.Canceled) {
-		return errors.New("interrupted; what was read is stored, and the same command carries on from there")
+		return errors.New("interrupted; what was read is stored, and another run adds the rest of each file")
 	}
 	return err
 }
@@ -133,6 +133,8 @@ func printFiles(summary ingest.Summary) {
 		facts := []string{counted(file.Records, "record") + " (" + file.Format + ")"}
 		if file.Skipped > 0 {
 			facts = []string{counted(file.Records, "new record") + " (" + file.Format + ")", counted(file.Skipped, "line") + " already ingested"}
+		} else if file.Records == 0 {
+			facts = []string{"no records"}
 		}
 		if file.Untimed > 0 {
 			facts = append(facts, humanize.Comma(file.Untimed)+" with no time")
@@ -161,15 +163,23 @@ func previewTo(out io.Writer) func(ingest.PreviewRecord) {
 			path = r.Path
 			fmt.Fprintf(out, "==> %s\n", printable(path))
 		}
-		fmt.Fprintf(out, "%s  %-7s  %s  %s\n", r.Time.Format("2006-01-02T15:04:05.000000Z07:00"), r.Severity, printable(r.Service), printable(r.Body))
+		fmt.Fprintf(out, "%s  %-7s  %s  %s\n", r.Time.Format("2006-01-02T15:04:05.000000Z07:00"), r.Severity, printable(r.Service), printable(shortened(r.Body)))
 		if len(r.Attributes) > 0 {
 			pairs := make([]string, len(r.Attributes))
 			for i, attribute := range r.Attributes {
-				pairs[i] = attribute[0] + "=" + strconv.Quote(attribute[1])
+				pairs[i] = attribute[0] + "=" + strconv.Quote(shortened(attribute[1]))
 			}
 			fmt.Fprintf(out, "    %s\n", printable(strings.Join(pairs, " ")))
 		}
 	}
+}
+
+// shortened keeps one long line from filling the screen of a preview.
+func shortened(text string) string {
+	if start := fmt.Sprintf("%.300s", text); len(start) < len(text) {
+		return start + "…"
+	}
+	return text
 }
 
 // progress is a bar on standard error that appears with its first update.

@@ -16,6 +16,7 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
+	"github.com/ulikunitz/xz"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/winnow-logs/winnow/engine"
@@ -125,7 +126,14 @@ func TestFilesAsTheyAreSaved(t *testing.T) {
 		"UTF-16 LE":    utf16(unicode.LittleEndian),
 		"UTF-16 BE":    utf16(unicode.BigEndian),
 		"gzip members": func(text string) string { return gzippedText(text[:9]) + gzippedText(text[9:]) },
-		"zstd":         func(text string) string { return string(zstd.EncodeTo(nil, []byte(text))) },
+		"xz": func(text string) string {
+			var packed bytes.Buffer
+			w, _ := xz.NewWriter(&packed)
+			_, _ = io.WriteString(w, text)
+			_ = w.Close()
+			return packed.String()
+		},
+		"zstd": func(text string) string { return string(zstd.EncodeTo(nil, []byte(text))) },
 	}
 	const plain = "2026-01-05 10:00:00 INFO café 😀\n2026-01-05 10:00:01 ERROR b\n"
 	const json = `{"ts":1767607200,"level":"info","msg":"2026-01-05 10:00:00 INFO café 😀"}` + "\n\n" +

@@ -78,6 +78,17 @@ var files = []struct {
 		},
 	},
 	{
+		name: "pasted from a web page", format: Text, text: "2026-01-05\u00a010:00:00\u00a0INFO\u00a0up",
+		want: []string{`10:00:00 INFO/9 "2026-01-05\u00a010:00:00\u00a0INFO\u00a0up"`},
+	},
+	{
+		name: "JSON pasted into a note", format: JSON, misfits: 3,
+		text: lines("```jsonl", `{"ts":" 2026-01-05T10:00:00Z ","service":" api ","level":" WARN","msg":" a "}`, `{"msg":"b",}`, `{"msg":"c"},`, `{"msg": "d"}`, "```"),
+		want: []string{
+			"23:59:59 \"```jsonl\"", `10:00:00  WARN/13 service:api " a "`, `10:00:00 "{\"msg\":\"b\",}"`, `10:00:00 "c"`, `10:00:00 "d"`, "10:00:00 \"```\"",
+		},
+	},
+	{
 		name: "JSON values keep their types", format: JSON,
 		text: lines(
 			`{"ts":"2026-01-05T10:00:00Z","service":"api","level":"Error","body":"a\n\u00e9","host":"h","n":9007199254740993,"f":1.0,"ok":true,"no":null}`,

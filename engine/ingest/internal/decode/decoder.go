@@ -106,6 +106,7 @@ func (d *Decoder) parseText(line string, r *record.Record, known roleSet) roleSe
 	r.Body = line
 	found := known | d.liftGroups(r, known)
 	head, _, _ := strings.Cut(line, "\n")
+	head = stamp.PlainSpaces(head)
 	var at stamp.Match
 	if found.has(timeRole) {
 		ahead := d.times

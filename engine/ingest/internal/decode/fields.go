@@ -1,6 +1,7 @@
 package decode
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/winnow-logs/winnow/engine/ingest/internal/stamp"
@@ -100,7 +101,7 @@ func (d *Decoder) fill(r *record.Record, f *field) bool {
 	case severityRole:
 		return fillSeverity(r, f)
 	case serviceRole:
-		r.Service = f.text
+		r.Service = cmp.Or(strings.TrimSpace(f.text), r.Service)
 		return true
 	case traceRole:
 		return fillID(&r.TraceID, f.text, 32)

@@ -137,10 +137,10 @@ func (d *Decoder) continues(format Format, previous, e *entry) bool {
 		return true
 	}
 	ahead := d.times
-	if ahead.Find(e.text).Status != stamp.Missing {
+	if ahead.Find(stamp.PlainSpaces(e.text)).Status != stamp.Missing {
 		return false
 	}
-	return ahead.Find(previous.text).Status != stamp.Missing || traceLine.MatchString(e.text)
+	return ahead.Find(stamp.PlainSpaces(previous.text)).Status != stamp.Missing || traceLine.MatchString(e.text)
 }
 
 // isRecord reports whether an entry is structured, and so complete in itself.

@@ -156,7 +156,7 @@ func reread(file *os.File) (*Text, error) {
 func SameName(a, b string) bool { return plainName(a) == plainName(b) }
 
 func plainName(path string) string {
-	if ext := filepath.Ext(path); slices.Contains([]string{".gz", ".zst", ".zstd", ".bz2"}, strings.ToLower(ext)) {
+	if ext := filepath.Ext(path); slices.Contains([]string{".gz", ".zst", ".zstd", ".xz", ".bz2"}, strings.ToLower(ext)) {
 		return strings.TrimSuffix(path, ext)
 	}
 	return path

@@ -66,7 +66,7 @@ var (
 	podLog       = regexp.MustCompile(`/([^/]+)/\d+\.log[^/]*$`)
 	containerLog = regexp.MustCompile(`/[^/_]+_[^/_]+_([^/_]+)-[0-9a-f]{64}\.log$`)
 	dockerLog    = regexp.MustCompile(`/([0-9a-f]{12})[0-9a-f]{52}-json\.log[^/]*$`)
-	fileSuffixes = regexp.MustCompile(`(?i)(\.(gz|zstd?|bz2|log|txt|out|old|jsonl?|ndjson|logfmt|\d+)|[-_.]\d{4}-?\d\d-?\d\d([-_T.]?\d+)*)+$`)
+	fileSuffixes = regexp.MustCompile(`(?i)(\.(gz|zstd?|xz|bz2|log|txt|out|old|jsonl?|ndjson|logfmt|\d+)|[-_.]\d{4}-?\d\d-?\d\d([-_T.]?\d+)*)+$`)
 )
 
 // Service names the program that wrote a file: the container in a runtime's

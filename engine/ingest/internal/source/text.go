@@ -13,6 +13,7 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
+	"github.com/ulikunitz/xz"
 	"github.com/zeebo/xxh3"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -63,6 +64,8 @@ func NewText(r io.Reader, stream bool) (*Text, error) {
 		t.raw, err = gzip.NewReader(buffered)
 	case magic == "\x28\xb5\x2f\xfd", magic == "\x50\x2a\x4d\x18":
 		t.raw, err = zstd.NewReader(buffered, zstd.WithDecoderConcurrency(1)) // starts no goroutine, so needs no Close
+	case magic == "\xfd7zX":
+		t.raw, err = xz.NewReader(buffered)
 	case len(magic) == 4 && magic >= "BZh1" && magic <= "BZh9":
 		t.raw, err = bzip2.NewReader(buffered), nil
 	default:
@@ -121,7 +124,6 @@ var binaryFiles = []struct {
 	at          int
 	magic, name string
 }{
-	{0, "\xfd7zXZ\x00", "xz data; pipe it through xz -dc"},
 	{0, "\x04\x22\x4d\x18", "lz4 data; pipe it through lz4 -dc"},
 	{0, "PK\x03\x04", "a zip archive; unpack it first"},
 	{0, "7z\xbc\xaf\x27\x1c", "a 7z archive; unpack it first"},

@@ -54,7 +54,7 @@ func (p *Parser) Parse(text string) Match {
 			return matchOf(t, 0, len(text))
 		}
 	}
-	text = strings.TrimSpace(text)
+	text = strings.TrimSpace(PlainSpaces(text))
 	c := cursor{text: text}
 	if p.Layout != "" {
 		if c.layout(string(p.Layout)) && c.done() {
@@ -70,6 +70,9 @@ func (p *Parser) Parse(text string) Match {
 	}
 	return Match{}
 }
+
+// PlainSpaces prepares for Find text that was copied from a web page, with no-break spaces.
+func PlainSpaces(text string) string { return strings.ReplaceAll(text, "\u00a0", " ") }
 
 // Find reads the time at which a line of text was written.
 func (p *Parser) Find(line string) Match {
@@ -122,7 +125,7 @@ func (p *Parser) readAt(line string, i int, firstWord bool) (cursor, bool) {
 // Learn takes from text that lies ahead whether days or months come first.
 func (p *Parser) Learn(text string) {
 	ahead := *p
-	ahead.Find(text)
+	ahead.Find(PlainSpaces(text))
 	p.order = ahead.order
 }
 

@@ -273,7 +273,8 @@ func (d disk) Delete(ctx context.Context, key string) error {
 		if err := unlessMissing(root.Remove(key)); err != nil {
 			return err
 		}
-		if folder := path.Dir(key); folder != TempFolder {
+		folder := path.Dir(key)
+		if info, err := root.Lstat(folder); err == nil && info.IsDir() && folder != TempFolder {
 			_ = root.Remove(folder) // as on S3, a folder goes with its last object
 		}
 		return nil

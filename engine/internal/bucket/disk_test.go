@@ -37,6 +37,7 @@ func TestSymlinksDoNotLeadOutOfTheLake(t *testing.T) {
 	must(t, os.Symlink(outside, filepath.Join(dir, "folder")))
 	must(t, os.Symlink(filepath.Join("..", "..", filepath.Base(outside), "private"), filepath.Join(dir, "real", "link")))
 
+	must(t, b.Delete(t.Context(), "inner/another"))
 	if data, err := b.Get(t.Context(), "inner/file"); string(data) != "real/file" {
 		t.Errorf("a link within the lake: %q, %v", data, err)
 	}

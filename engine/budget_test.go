@@ -27,16 +27,21 @@ func must[T any](value T, err error) T {
 
 func smallLake(t *testing.T) *Engine {
 	t.Helper()
+	return lakeOf(t, 3000, 500, func(i int) string { return fmt.Sprintf("user %d took %dms", i, i%70) })
+}
+
+func lakeOf(t *testing.T, rows, groupRows int, body func(row int) string) *Engine {
+	t.Helper()
 	dir := filepath.Join(t.TempDir(), "lake")
 	if err := os.Mkdir(dir, 0o750); err != nil {
 		t.Fatal(err)
 	}
-	writer := must(native.OpenWriter(t.Context(), must(bucket.Open(dir, bucket.S3Options{})), "default", native.Options{GroupRows: 500}))
+	writer := must(native.OpenWriter(t.Context(), must(bucket.Open(dir, bucket.S3Options{})), "default", native.Options{GroupRows: groupRows}))
 	defer writer.Close()
-	records := make([]record.Record, 3000)
+	records := make([]record.Record, rows)
 	for i := range records {
 		records[i] = record.Record{
-			Time: int64(i+1) * 1e9, Service: "api", Body: fmt.Sprintf("user %d took %dms", i, i%70),
+			Time: int64(i+1) * 1e9, Service: "api", Body: body(i),
 			Attributes: []record.Attribute{{Key: "n", Value: vec.IntValue(int64(i))}},
 		}
 	}
@@ -62,7 +67,10 @@ func TestEveryEndingGivesBackAllMemory(t *testing.T) {
 		env := plan.Env{From: math.MinInt64, To: math.MaxInt64}
 		attempt := func(ctx context.Context, limit int64) error {
 			budget := vec.NewBudget(limit)
-			r := &run{Engine: e, query: query, env: env, plan: must(plan.Bind(query, env)), budget: budget, account: budget.Account(), meter: new(lake.Meter)}
+			r := &run{setting: setting{
+				Engine: e, query: query, env: env, plan: must(plan.Bind(query, env)),
+				budget: budget, account: budget.Account(), meter: new(lake.Meter), workers: 2,
+			}}
 			_, err := r.answer(ctx)
 			r.account.Close()
 			if used, _ := budget.Usage(); used != 0 {
@@ -94,5 +102,15 @@ func TestARefusedQueryLeavesTheProcessBudgetFree(t *testing.T) {
 	result.Close()
 	if len(result.Lines) != 3000 || processMemory.taken != 0 {
 		t.Fatalf("%d lines, with %d bytes still taken", len(result.Lines), processMemory.taken)
+	}
+}
+
+func TestAGroupsTextNeedNotFitTheBudget(t *testing.T) {
+	padding := strings.Repeat("x", 1000)
+	e := lakeOf(t, 20_000, 0, func(i int) string { return fmt.Sprintf("n=%d %s", i%10, padding) })
+	result := must(e.Query(t.Context(), Request{Expr: `logfmt(body, "n") < 3 and attr.n >= 10 | count, sum(length(body))`, Memory: 8 << 20}))
+	defer result.Close()
+	if count, sum := result.Columns[0].Values[0], result.Columns[1].Values[0]; count != int64(5997) || sum != int64(5997*1004) {
+		t.Errorf("got %v and %v", count, sum)
 	}
 }

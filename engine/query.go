@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"runtime"
 	"sync"
 	"time"
 
@@ -50,15 +51,12 @@ func (e *Engine) Query(ctx context.Context, request Request) (*Result, error) {
 		}
 	}()
 
-	// Compaction may delete a file of the snapshot; a new snapshot has its rows elsewhere.
-	const attempts = 5
-	for attempt := 1; result == nil; attempt++ {
-		r := &run{Engine: e, request: request, query: query, env: env, plan: bound, budget: budget, account: account, meter: meter}
-		if result, err = r.answer(ctx); err != nil && (!errors.Is(err, bucket.ErrNotFound) || attempt == attempts) {
-			return nil, err
-		} else if err != nil {
-			account.Close()
-		}
+	result, err = answer(ctx, setting{
+		Engine: e, request: request, query: query, env: env, plan: bound,
+		budget: budget, account: account, meter: meter, workers: e.workers(granted),
+	})
+	if err != nil {
+		return nil, err
 	}
 	result.release, result.reserve = release, account.Reserve
 	result.Stats.PlanCached, result.Stats.BytesRead = cached, meter.Bytes.Load()
@@ -66,6 +64,32 @@ func (e *Engine) Query(ctx context.Context, request Request) (*Result, error) {
 	result.Stats.PlanMS += milliseconds(binding)
 	result.Stats.ElapsedMS = milliseconds(time.Since(started))
 	return result, nil
+}
+
+// answer makes attempts until one gives the answer or fails for good.
+func answer(ctx context.Context, s setting) (*Result, error) {
+	const mostSnapshots = 5
+	for snapshots := 1; ; s.account.Close() {
+		result, err := (&run{setting: s}).answer(ctx)
+		switch {
+		case errors.Is(err, bucket.ErrNotFound) && snapshots < mostSnapshots:
+			snapshots++ // compaction deleted a file, and a new snapshot has its rows elsewhere
+		case errors.Is(err, vec.ErrBudget) && s.workers > 1:
+			s.workers = 1 // whether a query fits must not depend on the number of cores
+		default:
+			return result, err
+		}
+	}
+}
+
+// workers says how many groups to scan at once. Each wants a few megabytes of scratch, and on S3 mostly waits.
+func (e *Engine) workers(budget int64) int {
+	const memoryPerWorker, remoteWorkers = 16 << 20, 12
+	workers := runtime.GOMAXPROCS(0)
+	if e.bucket.Remote() {
+		workers = max(workers, remoteWorkers)
+	}
+	return max(1, min(workers, int(budget/memoryPerWorker)))
 }
 
 // bind makes the plan, with the request's cursor and cut pushed into it.

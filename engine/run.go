@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"fmt"
-	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -18,8 +17,8 @@ import (
 	"github.com/winnow-logs/winnow/engine/internal/vec"
 )
 
-// run is one attempt at a query, on one snapshot.
-type run struct {
+// setting is what every attempt at a query starts from.
+type setting struct {
 	*Engine
 	request Request
 	query   *dsl.Query
@@ -28,6 +27,12 @@ type run struct {
 	budget  *vec.Budget
 	account *vec.Account // the result's memory
 	meter   *lake.Meter
+	workers int
+}
+
+// run is one attempt at a query, on one snapshot.
+type run struct {
+	setting
 
 	pinned *lake.Snapshot
 	kind   string
@@ -102,16 +107,7 @@ func (r *run) notify(notice lake.Notice) {
 }
 
 func (r *run) scanOptions() scan.Options {
-	// A worker wants a few megabytes of scratch; a remote one mostly waits.
-	const memoryPerWorker, remoteWorkers = 16 << 20, 12
-	workers := runtime.GOMAXPROCS(0)
-	if r.bucket.Remote() {
-		workers = max(workers, remoteWorkers)
-	}
-	options := scan.Options{
-		Budget: r.budget, Meter: r.meter, Notify: r.notify, NoPrune: r.request.NoPrune,
-		Workers: max(1, min(workers, int(r.budget.Limit()/memoryPerWorker))),
-	}
+	options := scan.Options{Budget: r.budget, Meter: r.meter, Notify: r.notify, NoPrune: r.request.NoPrune, Workers: r.workers}
 	if r.options.ResultCache {
 		options.Results, options.ResultScope = resultCache, r.bucket.CacheKey()+"\x00"+r.options.Tenant
 	}

@@ -94,7 +94,7 @@ func (r *reader) readEntries(p part, dictionary *vec.Builder, convert func(vec.V
 	if err != nil {
 		return err
 	}
-	if p.Type == pq.Strings {
+	if p.Type == pq.Strings && convert == nil {
 		if err := dictionary.Reserve(len(plain)); err != nil {
 			return err
 		}

@@ -81,7 +81,6 @@ func (r *reader) turnTo(t *textChunk, row uint16) (err error) {
 	return nil
 }
 
-// EachValue implements lake.Streamer.
 func (r *reader) EachValue(position int, rows vec.Selection, visit func(row uint16, value []byte)) error {
 	t, err := r.text(position)
 	if err != nil {
@@ -98,7 +97,6 @@ func (r *reader) EachValue(position int, rows vec.Selection, visit func(row uint
 	return nil
 }
 
-// EachBody implements lake.Streamer.
 func (r *reader) EachBody(rows vec.Selection, visit func(row uint16, body []byte)) error {
 	var line []byte
 	for number, own := range r.summary.Split(rows) {
@@ -142,32 +140,4 @@ func (r *reader) render(shape *lake.Shape, rows vec.Selection, line []byte, visi
 		visit(row, line)
 	}
 	return line, nil
-}
-
-func (r *reader) bodyColumn(rows vec.Selection) (*vec.Vector, error) {
-	return r.collect(func(visit func(uint16, []byte)) error { return r.EachBody(rows, visit) })
-}
-
-func (r *reader) Slot(position int, rows vec.Selection) (*vec.Vector, error) {
-	return r.collect(func(visit func(uint16, []byte)) error {
-		return r.EachValue(position, rows.Rows(r.extent.Rows), visit)
-	})
-}
-
-// collect copies streamed strings into a vector that is NULL elsewhere.
-func (r *reader) collect(stream func(visit func(uint16, []byte)) error) (*vec.Vector, error) {
-	column, err := vec.NewBuilder(r.arena, vec.String, r.extent.Rows)
-	if err != nil {
-		return nil, err
-	}
-	var failure error
-	err = stream(func(row uint16, value []byte) {
-		if failure == nil {
-			failure = column.Set(int(row), vec.StringValue(vec.View(value)))
-		}
-	})
-	if err != nil {
-		return nil, err
-	}
-	return column.Vector(), failure
 }

@@ -62,8 +62,6 @@ func (r *reader) Shapes(rows vec.Selection) ([]int32, error) {
 func (r *reader) Column(field record.Field, rows vec.Selection) (*vec.Vector, error) {
 	rows = rows.Rows(r.extent.Rows)
 	switch field.Kind {
-	case record.FieldBody:
-		return r.bodyColumn(rows)
 	case record.FieldTime:
 		return r.deltaColumn(field, ColumnTime, rows)
 	case record.FieldSequence:

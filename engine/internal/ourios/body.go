@@ -1,8 +1,6 @@
 package ourios
 
 import (
-	"cmp"
-
 	"github.com/winnow-logs/winnow/engine/internal/ourios/columns"
 	"github.com/winnow-logs/winnow/engine/internal/record"
 	"github.com/winnow-logs/winnow/engine/internal/vec"
@@ -11,14 +9,20 @@ import (
 
 // In this file, rows count from the start of the batch.
 
-func (r *reader) list(loaded **columns.Lists, column string, row, want int) (columns.List, error) {
+// steps holds the parts of a batch's list column that have been needed so far.
+type steps [vec.MaxRows / step]*columns.Lists
+
+func (r *reader) list(loaded *steps, column string, marks []columns.Bookmark, row, want int) (columns.List, error) {
 	if want == 0 {
 		return "", nil
 	}
-	if *loaded == nil {
-		*loaded = r.columns.Cursor(column).ReadLists(r.held, r.start, r.count)
+	n := row / step
+	if loaded[n] == nil {
+		cursor := r.columns.Cursor(column)
+		cursor.MoveTo(marks[r.start/step+n])
+		loaded[n] = cursor.ReadLists(r.held, min(step, r.count-n*step))
 	}
-	list, count := (*loaded).Row(row)
+	list, count := loaded[n].Row(row % step)
 	if count != want {
 		return "", corrupt("column %s has changed since it was first read", column)
 	}
@@ -26,14 +30,14 @@ func (r *reader) list(loaded **columns.Lists, column string, row, want int) (col
 }
 
 func (r *reader) paramsOf(f *form, row int) (columns.List, error) {
-	return r.list(&r.params, columnParams, row, f.params)
+	return r.list(&r.params, columnParams, r.bound.paramMarks, row, f.params)
 }
 
 func (r *reader) separatorsOf(f *form, row int) (columns.List, error) {
 	if f.spacing != "" {
 		return f.spacing, nil
 	}
-	return r.list(&r.separators, columnSeparators, row, f.separators)
+	return r.list(&r.separators, columnSeparators, r.bound.separatorMarks, row, f.separators)
 }
 
 // appendBody appends nothing for an absent body.
@@ -101,31 +105,4 @@ func (r *reader) EachValue(position int, rows vec.Selection, visit func(row uint
 		visit(row, r.line)
 	}
 	return r.failure(err)
-}
-
-func (r *reader) Slot(position int, rows vec.Selection) (*vec.Vector, error) {
-	return r.collect(rows, func(rows vec.Selection, visit func(uint16, []byte)) error {
-		return r.EachValue(position, rows, visit)
-	})
-}
-
-// collect makes a flat vector of what each visits.
-func (r *reader) collect(rows vec.Selection, each func(vec.Selection, func(uint16, []byte)) error) (*vec.Vector, error) {
-	builder, err := vec.NewBuilder(r.arena, vec.String, r.count)
-	if err != nil {
-		return nil, err
-	}
-	const sample = 512
-	v, visited := builder.Vector(), 0
-	rows = rows.Rows(r.count)
-	failure := each(rows, func(row uint16, text []byte) {
-		// Doubling all the way would cost twice the result, so leap to half its likely size.
-		if visited++; visited == sample && err == nil {
-			v.Data, err = vec.Grow(r.arena, v.Data, len(v.Data)/2*(len(rows)/sample-1))
-		}
-		if err == nil {
-			err = builder.Set(int(row), vec.StringValue(vec.View(text)))
-		}
-	})
-	return v, cmp.Or(failure, err)
 }

@@ -20,11 +20,9 @@ type reader struct {
 	bound   *binding   // nil until it is needed
 
 	batch, start, count int
-	params, separators  *columns.Lists // nil until they are needed
-	line                []byte         // scratch for one body or value
+	params, separators  steps
+	line                []byte // scratch for one body or value
 }
-
-var _ lake.Streamer = (*reader)(nil)
 
 func (g *group) Open(ctx context.Context, workspace *lake.Workspace) (lake.Reader, error) {
 	source := &source{ctx: ctx, file: g.file, meter: workspace.Meter}
@@ -46,7 +44,7 @@ func (r *reader) Load(batch int) (int, error) {
 	}
 	if batch > r.batch {
 		r.held.Reset()
-		r.batch, r.start, r.params, r.separators = batch, batch*vec.MaxRows, nil, nil
+		r.batch, r.start, r.params, r.separators = batch, batch*vec.MaxRows, steps{}, steps{}
 		r.count = min(vec.MaxRows, r.group.Rows-r.start)
 	}
 	return r.count, r.source.ctx.Err()
@@ -75,9 +73,6 @@ func (r *reader) Shapes(vec.Selection) ([]int32, error) {
 }
 
 func (r *reader) Column(field record.Field, rows vec.Selection) (*vec.Vector, error) {
-	if field.Kind == record.FieldBody {
-		return r.collect(rows, r.EachBody)
-	}
 	v, err := r.column(field, rows.Rows(r.count))
 	return v, r.failure(err)
 }

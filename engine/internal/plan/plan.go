@@ -3,6 +3,8 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/winnow-logs/winnow/engine/internal/record"
 	"github.com/winnow-logs/winnow/engine/internal/vec"
 )
@@ -29,6 +31,25 @@ type Plan struct {
 	TemplateIDs   []uint64 // ids that the query names
 	SeverityFloor bool     // a top-level floor leaves out rows of unspecified severity
 	UsesAliases   bool     // resolves_to occurs, so the plan depends on Env.Aliases
+}
+
+// ScanExprs lists the expressions that are computed on scanned rows: the filter's and the head's.
+func (p *Plan) ScanExprs() []*Expr {
+	exprs := slices.Clone(p.Filter)
+	switch head := p.Head.(type) {
+	case *Rows:
+		for _, key := range head.Order {
+			exprs = append(exprs, key.Expr)
+		}
+	case *Aggregate:
+		exprs = append(exprs, head.Groups...)
+		for _, measure := range head.Measures {
+			if measure.Arg != nil {
+				exprs = append(exprs, measure.Arg)
+			}
+		}
+	}
+	return exprs
 }
 
 // Head is what the scan makes of the rows that pass the filter:

@@ -75,7 +75,6 @@ func (s *Scan) resultScope(head *plan.Aggregate) string {
 		return ""
 	}
 	digest := sha256.New()
-	exprs := slices.Concat(s.plan.Filter, head.Groups)
 	_, _ = fmt.Fprintln(digest, len(s.plan.Filter), len(head.Groups))
 	for _, measure := range head.Measures {
 		if measure.Function == plan.Rate {
@@ -83,11 +82,8 @@ func (s *Scan) resultScope(head *plan.Aggregate) string {
 		} else {
 			_, _ = fmt.Fprintln(digest, measure.Function, measure.Parameter, measure.Arg != nil)
 		}
-		if measure.Arg != nil {
-			exprs = append(exprs, measure.Arg)
-		}
 	}
-	for _, expr := range exprs {
+	for _, expr := range s.plan.ScanExprs() {
 		// A later version of a template can give old rows a slot.
 		if slices.ContainsFunc(fieldsOf(nil, expr), func(f record.Field) bool { return f.Kind == record.FieldParam }) {
 			return ""

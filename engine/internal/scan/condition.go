@@ -44,9 +44,7 @@ func (c *condition) reads(kinds ...record.FieldKind) bool {
 	return slices.ContainsFunc(c.fields, func(f record.Field) bool { return slices.Contains(kinds, f.Kind) })
 }
 
-func (c *condition) readsText() bool {
-	return c.reads(record.FieldBody, record.FieldStringBody, record.FieldParam)
-}
+func (c *condition) readsText() bool { return slices.ContainsFunc(c.fields, isText) }
 
 // cause says what gets the credit when the condition rules a group out from its summary alone.
 func (c *condition) cause() Cause {

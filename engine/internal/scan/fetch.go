@@ -33,7 +33,7 @@ func (s *Scan) fetch(ctx context.Context, handles []vec.Value, read func(w *work
 	tasks := s.shareOut(all)
 	return inParallel(ctx, s.Workers, len(tasks), func(ctx context.Context, next func() (int, bool)) error {
 		w := s.newWorker(ctx)
-		defer w.Arena.Close()
+		defer w.close()
 		for i, more := next(); more; i, more = next() {
 			if err := w.within(int(tasks[i][0].handle>>handleShift), func() error { return w.fetchGroup(tasks[i], read) }); err != nil {
 				return err
@@ -106,23 +106,28 @@ func (s *Scan) ReadFields(ctx context.Context, handles []vec.Value, fields []rec
 		columns[i] = make([]vec.Value, len(handles))
 	}
 	var mu sync.Mutex
+	reserve := func(bytes int64) error {
+		mu.Lock()
+		defer mu.Unlock()
+		return account.Reserve(bytes)
+	}
 	return columns, s.fetch(ctx, handles, func(w *worker, rows []wanted) error {
-		for i, field := range fields {
-			column, err := w.Column(field, w.batch.Sel)
-			if err != nil {
-				return err
+		return w.inPieces(slices.ContainsFunc(fields, isText), func() error {
+			for i, field := range fields {
+				column, err := w.Column(field, w.batch.Sel)
+				if err != nil {
+					return err
+				}
+				if err := reserve(column.TextBytes(w.batch.Sel)); err != nil {
+					return err
+				}
+				for n, row := range w.batch.Sel {
+					columns[i][rows[n].place] = column.Value(int(row))
+				}
 			}
-			mu.Lock()
-			err = account.Reserve(column.TextBytes(w.batch.Sel))
-			mu.Unlock()
-			if err != nil {
-				return err
-			}
-			for n, row := range w.batch.Sel {
-				columns[i][rows[n].place] = column.Value(int(row))
-			}
-		}
-		return nil
+			rows = rows[len(w.batch.Sel):]
+			return nil
+		})
 	})
 }
 

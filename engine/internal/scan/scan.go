@@ -39,6 +39,7 @@ type Scan struct {
 	plan       *plan.Plan
 	conditions []*condition // cheapest first
 	groups     []groupRef
+	copiesText bool // some expression needs bodies or parameters as a column
 	skipped    bool
 
 	mu        sync.Mutex
@@ -77,6 +78,7 @@ func New(ctx context.Context, snapshot *lake.Snapshot, p *plan.Plan, options Opt
 		Options: options, snapshot: snapshot, plan: p,
 		byExpr: map[*plan.Expr]*bodyTest{}, fileScanned: make([]atomic.Bool, len(snapshot.Files)),
 	}
+	s.copiesText = slices.ContainsFunc(p.ScanExprs(), copiesText)
 	for _, expr := range p.Filter {
 		s.conditions = append(s.conditions, s.newCondition(expr))
 	}

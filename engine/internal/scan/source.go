@@ -10,11 +10,15 @@ import (
 	"github.com/winnow-logs/winnow/templates"
 )
 
-var bodyField = record.Field{Kind: record.FieldBody}
-
 // Column implements eval.Source, adding the fields that derive from templates to the reader's own.
 func (w *worker) Column(field record.Field, rows vec.Selection) (*vec.Vector, error) {
 	switch field.Kind {
+	case record.FieldBody:
+		out, err := vec.NewBuilder(w.Arena, vec.String, w.batch.Len)
+		if err != nil {
+			return nil, err
+		}
+		return out.Vector(), w.fill(out, wholeBody, rows.Rows(w.batch.Len), vec.StringValue)
 	case record.FieldStringBody:
 		return w.byShape(rows, w.fillStringBody)
 	case record.FieldTemplate:
@@ -24,13 +28,13 @@ func (w *worker) Column(field record.Field, rows vec.Selection) (*vec.Vector, er
 			return w.fillParam(out, field, shape, own)
 		})
 	default:
-		return w.reader.Column(field, rows)
+		return w.stored(field, rows)
 	}
 }
 
 // splitByShape sorts the selected rows by their index into the summary's shapes.
 func (w *worker) splitByShape(rows vec.Selection) (map[int32]vec.Selection, error) {
-	shapes, err := w.reader.Shapes(rows)
+	shapes, err := w.shapes(rows)
 	if err != nil {
 		return nil, err
 	}
@@ -73,31 +77,15 @@ func (w *worker) byShape(rows vec.Selection, fill func(*vec.Builder, *lake.Shape
 }
 
 // eachText streams the bodies of rows that have one or, given a position, their values there.
-func (w *worker) eachText(position int, rows vec.Selection, visit func(row uint16, text []byte)) (err error) {
-	var column *vec.Vector
-	switch streamer, streams := w.reader.(lake.Streamer); {
+func (w *worker) eachText(position int, rows vec.Selection, visit func(row uint16, text []byte)) error {
+	switch {
 	case len(rows) == 0:
 		return nil
-	case streams && position == wholeBody:
-		return streamer.EachBody(rows, visit)
-	case streams:
-		return streamer.EachValue(position, rows, visit)
 	case position == wholeBody:
-		column, err = w.reader.Column(bodyField, rows)
+		return w.reader.EachBody(rows, visit)
 	default:
-		column, err = w.reader.Slot(position, rows)
+		return w.reader.EachValue(position, rows, visit)
 	}
-	if err != nil {
-		return err
-	}
-	for _, row := range rows {
-		if column.Dict == nil && !column.Constant && column.Type == vec.String {
-			visit(row, column.Bytes(int(row)))
-		} else {
-			visit(row, []byte(column.Value(int(row)).Text()))
-		}
-	}
-	return nil
 }
 
 const wholeBody = -1

@@ -18,10 +18,11 @@ var (
 // worker is one goroutine's state. It is the eval.Source of the batch that it has loaded.
 type worker struct {
 	*Scan
-	ctx       context.Context //nolint:containedctx // a worker lives no longer than the call that made it
-	Arena     *vec.Arena
-	evaluator *eval.Evaluator
-	noticed   bool // the reader has raised a notice in this group
+	ctx         context.Context //nolint:containedctx // a worker lives no longer than the call that made it
+	Arena       *vec.Arena      // reset for each piece of a batch
+	readerArena *vec.Arena
+	evaluator   *eval.Evaluator
+	noticed     bool // the reader has raised a notice in this group
 
 	place     int // of the group in Scan.groups
 	group     lake.Group
@@ -33,11 +34,17 @@ type worker struct {
 	reader      lake.Reader
 	batch       eval.Batch
 	firstHandle int64
+	whole       wholeBatch
 }
 
 func (s *Scan) newWorker(ctx context.Context) *worker {
 	arena := vec.NewArena(s.Budget)
-	return &worker{Scan: s, ctx: ctx, Arena: arena, evaluator: eval.New(arena)}
+	return &worker{Scan: s, ctx: ctx, Arena: arena, readerArena: vec.NewArena(s.Budget), evaluator: eval.New(arena)}
+}
+
+func (w *worker) close() {
+	w.Arena.Close()
+	w.readerArena.Close()
 }
 
 // sink takes the rows that pass. Each worker has its own.
@@ -53,7 +60,7 @@ func (s *Scan) run(ctx context.Context, order []int, limit func() window, newSin
 	}
 	return inParallel(ctx, s.Workers, len(order), func(ctx context.Context, next func() (int, bool)) error {
 		w, out := s.newWorker(ctx), newSink()
-		defer w.Arena.Close()
+		defer w.close()
 		for i, more := next(); more; i, more = next() {
 			if err := w.within(order[i], func() error { return w.visit(limit(), out) }); err != nil {
 				return err
@@ -121,13 +128,14 @@ func (w *worker) load(batch int) (err error) {
 			w.noticed = true
 			w.Notify(notice)
 		}
-		reader, err := w.group.Open(w.ctx, &lake.Workspace{Meter: w.Meter, Budget: w.Budget, Arena: w.Arena, Notify: notify})
+		reader, err := w.group.Open(w.ctx, &lake.Workspace{Meter: w.Meter, Budget: w.Budget, Arena: w.readerArena, Notify: notify})
 		if err != nil {
 			return err
 		}
 		w.reader = reader
 	}
 	w.Arena.Reset()
+	w.readerArena.Reset()
 	w.batch = eval.Batch{Source: w}
 	w.firstHandle = int64(w.place)<<handleShift + int64(batch)*vec.MaxRows
 	w.batch.Len, err = w.reader.Load(batch)
@@ -146,16 +154,15 @@ func (w *worker) eachBatch(window window, take func() error) (matched int64, err
 		if err := w.selectRows(window); err != nil {
 			return 0, err
 		}
-		if len(w.selected()) > 0 && len(w.residual) > 0 {
-			if err := w.evaluator.Filter(w.residual, &w.batch); err != nil {
-				return 0, err
+		err := w.inPieces(w.copiesText, func() error {
+			if err := w.evaluator.Filter(w.residual, &w.batch); err != nil || len(w.selected()) == 0 {
+				return err
 			}
-		}
-		if count := len(w.selected()); count > 0 {
-			matched += int64(count)
-			if err := take(); err != nil {
-				return 0, err
-			}
+			matched += int64(len(w.selected()))
+			return take()
+		})
+		if err != nil {
+			return 0, err
 		}
 	}
 	w.rowsMatched.Add(matched)
@@ -207,7 +214,7 @@ func (w *worker) selectRows(window window) error {
 
 // integers returns a column that is never NULL, as a slice indexed by row.
 func (w *worker) integers(field record.Field, rows vec.Selection) ([]int64, error) {
-	column, err := w.reader.Column(field, rows)
+	column, err := w.stored(field, rows)
 	if err != nil {
 		return nil, err
 	}

@@ -126,7 +126,7 @@ func run(ctx context.Context) error {
 func gather(ctx context.Context, s settings) (contenders []*contender, w *winnow, err error) {
 	if !s.skips(stepWinnow) {
 		log.Print("building Winnow")
-		if w, err = buildWinnow(); err != nil {
+		if w, err = buildWinnow(s.folder(s.rows)); err != nil {
 			return nil, nil, err
 		}
 		contenders = append(contenders, &contender{Name: "Winnow", key: "winnow", Version: w.build, system: w})

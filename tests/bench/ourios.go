@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"io"
 	"os"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -49,6 +50,7 @@ func (ouriosCopy) load(ctx context.Context, c *corpus, dir string) (usage, error
 		return usage{}, err
 	}
 	defer logs.Close()
+	defer debug.SetGCPercent(debug.SetGCPercent(300)) // an hour of rows is many pointers to follow
 	lake := ourioslake.New(dir, "default")
 	var rows []ourioslake.Row
 	for decoder := json.NewDecoder(bufio.NewReader(logs)); ctx.Err() == nil; {
@@ -74,20 +76,14 @@ func writeHour(lake *ourioslake.Lake, rows []ourioslake.Row) error {
 	if _, err := lake.WriteAudit(lake.TakeEvents()...); err != nil {
 		return err
 	}
-	byService := map[string][]ourioslake.Row{}
-	for _, row := range rows {
-		byService[row.Service] = append(byService[row.Service], row)
-	}
-	var services [][]ourioslake.Row
-	for _, own := range byService {
-		services = append(services, own)
-	}
-	slices.SortFunc(services, func(a, b []ourioslake.Row) int { return cmp.Compare(a[0].Service, b[0].Service) })
+	slices.SortFunc(rows, func(a, b ourioslake.Row) int {
+		return cmp.Or(cmp.Compare(a.Service, b.Service), a.Time.Compare(b.Time))
+	})
 	path, err := lake.WriteData(ourioslake.Layout{
 		Sorted:   true,
 		Promoted: map[string]string{"host": "string", "status": "i64", "duration_ms": "f64"},
 		Options:  []parquet.WriterOption{parquet.MaxRowsPerRowGroup(int64(max(rowsPerMiB, len(rows)/groupsPerFile+1)))},
-	}, slices.Concat(services...)...)
+	}, rows...)
 	if err != nil {
 		return err
 	}

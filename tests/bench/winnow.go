@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -19,18 +20,27 @@ type winnow struct {
 	build       string // tells one build of the CLI from another
 }
 
-func buildWinnow() (w *winnow, err error) {
+func buildWinnow(dir string) (w *winnow, err error) {
 	w = &winnow{}
-	if w.cli, err = host.BuildCLI(); err != nil {
+	if w.cli, w.build, err = keep(host.BuildCLI, dir); err != nil {
 		return nil, err
 	}
-	if w.plugin, err = host.BuildPlugin(); err != nil {
-		return nil, err
-	}
-	executable, err := os.ReadFile(w.cli)
-	sum := sha256.Sum256(executable)
-	w.build = hex.EncodeToString(sum[:6])
+	w.plugin, _, err = keep(host.BuildPlugin, dir)
 	return w, err
+}
+
+// keep copies an executable to where a test run will not replace it.
+func keep(build func() (string, error), dir string) (path, digest string, err error) {
+	if path, err = build(); err != nil {
+		return "", "", err
+	}
+	executable, err := os.ReadFile(path)
+	if err != nil {
+		return "", "", err
+	}
+	path = filepath.Join(dir, filepath.Base(path))
+	sum := sha256.Sum256(executable)
+	return path, hex.EncodeToString(sum[:6]), os.WriteFile(path, executable, 0o755)
 }
 
 func (w *winnow) load(ctx context.Context, c *corpus, dir string) (usage, error) {

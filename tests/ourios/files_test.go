@@ -135,6 +135,7 @@ func TestPhysicalLayouts(t *testing.T) {
 }
 
 func TestRowGroupOfSeveralBatches(t *testing.T) {
+	t.Parallel()
 	const count = 140_000
 	f := newFixture(t)
 	rows := make([]ourioslake.Row, count)
@@ -158,6 +159,7 @@ func TestRowGroupOfSeveralBatches(t *testing.T) {
 // The pages here have checksums, so damage to them must be noticed. Damage to
 // names in a footer can only be relied on not to crash.
 func TestDamagedFiles(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	lines := []string{"job 1 done", "", "job  2 done"}
 	path := f.ingest(lines...)

@@ -117,6 +117,7 @@ func TestEveryFieldGroupsAsSent(t *testing.T) {
 }
 
 func TestEqualityFindsEveryLine(t *testing.T) {
+	t.Parallel()
 	onDiskAndS3(t, soundLakes, func(t *testing.T, s sample) {
 		counts := map[string]int{}
 		for _, record := range s.sent {
@@ -137,6 +138,7 @@ func TestEqualityFindsEveryLine(t *testing.T) {
 }
 
 func TestRandomTextPredicates(t *testing.T) {
+	t.Parallel()
 	onDiskAndS3(t, soundLakes, func(t *testing.T, s sample) {
 		random := rand.New(rand.NewPCG(1, 2))
 		for range 200 / min(s.stride, 4) {

@@ -203,3 +203,24 @@ func TestTenantsStayApart(t *testing.T) {
 	acme.open().refuses("true", "copied.parquet", "tenant")
 	open(t, engine.Options{Lake: acme.Dir, Tenant: "nobody"}).refuses("true", "unknown tenant", "nobody")
 }
+
+func TestWordsRuleOutRowGroups(t *testing.T) {
+	f := newFixture(t)
+	f.ingest("block blk_1111111111111 was moved", "block blk_9999999999999 was moved")
+	f.ingest("block blk_1919191919191 was moved", "kept\x00 blk_1199119911991")
+	structured := ourioslake.Row{Time: f.next, BodyKind: 1, Body: new(`{"stringValue":"blk_\u00391199119911991"}`)}
+	f.write(plain, append(f.mine("block blk_9191919191919 was moved"), structured)...)
+	lake := f.open()
+	for needle, want := range map[string]string{
+		"k_9999999999":          "block blk_9999999999999 was moved",
+		"blk_1919191919191 was": "block blk_1919191919191 was moved",
+		"blk_1199119911":        "kept\x00 blk_1199119911991",
+		"blk_91199119911":       `"blk_91199119911991"`,
+	} {
+		if stats := lake.expect(fmt.Sprintf("%q", needle), want).Stats; stats.RowGroupsScanned != 1 {
+			t.Errorf("%s: scanned %d row groups, want 1", needle, stats.RowGroupsScanned)
+		}
+	}
+	f.ingest("block\u00a0blk_1111111111111 was moved")
+	lake.expect("`block\u00a0blk_11111` | count", "1")
+}

@@ -120,11 +120,12 @@ func (l *Lake) match(severity int32, masked []string, line string) *template {
 	}
 	var best *template
 	var differing []int32
+	if i := slices.IndexFunc(l.leaves[key], func(t *template) bool { return t.fits(masked) }); i >= 0 {
+		return l.leaves[key][i]
+	}
 	for _, t := range l.leaves[key] {
 		if positions := t.differences(masked); best == nil || len(positions) < len(differing) {
-			if best, differing = t, positions; len(positions) == 0 {
-				return t
-			}
+			best, differing = t, positions
 		}
 	}
 	event := Event{Time: l.tick(), Sample: strings.ToValidUTF8(line[:min(len(line), maxSample)], "")}
@@ -149,6 +150,10 @@ func (l *Lake) match(severity int32, masked []string, line string) *template {
 	event.TemplateID, event.NewVersion, event.NewTemplate = best.id, best.version, best.String()
 	l.events = append(l.events, event)
 	return best
+}
+
+func (t *template) fits(masked []string) bool {
+	return slices.EqualFunc(t.tokens, masked, func(own, token string) bool { return own == "" || own == token })
 }
 
 func (t *template) differences(masked []string) (positions []int32) {

@@ -132,9 +132,9 @@ func parseAudit(data []byte, tenant string) (events []event, err error) {
 			return nil, err
 		}
 		err := scanGroup(g, inMemory(data), func(r *columns.Reader, arena *vec.Arena, start, count int) {
-			widened := r.Cursor("positions_widened").ReadLists(arena, start, count)
-			inputs := r.Cursor("compaction_input_files").ReadLists(arena, start, count)
-			members := r.Cursor("alias_member_ids").ReadLists(arena, start, count)
+			widened := r.Cursor("positions_widened").ReadLists(arena, count)
+			inputs := r.Cursor("compaction_input_files").ReadLists(arena, count)
+			members := r.Cursor("alias_member_ids").ReadLists(arena, count)
 			for i := range count {
 				if e := readEvent(r, start+i); e.kind <= templateCreated {
 					e.addLists(i, widened, inputs, members)

@@ -49,7 +49,10 @@ type census struct {
 	formOf   []int32 // by row
 	services []string
 	runs     []lake.Run
-	latest   atomic.Pointer[binding]
+	// Where each step of rows begins, so that a reader can pass over the others.
+	paramMarks, separatorMarks []columns.Bookmark
+
+	latest atomic.Pointer[binding]
 }
 
 func (g *group) census(ctx context.Context, meter *lake.Meter) (*census, error) {
@@ -97,11 +100,13 @@ func (t *taker) take(r *columns.Reader, arena *vec.Arena, start, count int) {
 	ids, versions := r.Cursor(columnTemplateID), r.Cursor(columnTemplateVersion)
 	kinds, bodies, lossy := r.Cursor(columnBodyKind), r.Cursor(columnBody), r.Cursor(columnLossy)
 	resources, severities := r.Cursor(columnResource), r.Cursor(columnSeverity)
-	params := r.Cursor(columnParams).ReadLists(arena, start, count)
-	separators := r.Cursor(columnSeparators).ReadLists(arena, start, count)
+	t.paramMarks = append(t.paramMarks, r.Cursor(columnParams).Bookmark())
+	t.separatorMarks = append(t.separatorMarks, r.Cursor(columnSeparators).Bookmark())
+	params := r.Cursor(columnParams).ReadLists(arena, count)
+	separators := r.Cursor(columnSeparators).ReadLists(arena, count)
 	types := &columns.Lists{}
 	if t.mayOverflow {
-		types = r.Cursor(columnParamTypes).ReadLists(arena, start, count)
+		types = r.Cursor(columnParamTypes).ReadLists(arena, count)
 	}
 	for i := range count {
 		row := start + i

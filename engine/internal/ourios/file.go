@@ -158,6 +158,9 @@ func (f *file) locate(err error, g *rowGroup) error {
 	return locate(err, fmt.Sprintf("%s: row group %d", f.object.Key, g.number))
 }
 
+// step is how many rows of a list column are decoded together. It divides a batch.
+const step = 2048
+
 // visitor takes count rows from start. The arena is reset between calls.
 type visitor func(r *columns.Reader, arena *vec.Arena, start, count int)
 
@@ -169,7 +172,6 @@ func (f *file) scan(ctx context.Context, g *rowGroup, meter *lake.Meter, visit v
 }
 
 func scanGroup(g columns.RowGroup, source columns.Source, visit visitor) error {
-	const step = 4096
 	budget := vec.NewBudget(indexBudget)
 	r, arena := columns.NewReader(g, source, budget), vec.NewArena(budget)
 	defer r.Close()

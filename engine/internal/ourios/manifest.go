@@ -171,7 +171,7 @@ func (f *file) hashRows(ctx context.Context, meter *lake.Meter, visit func(uint6
 	for _, g := range groups {
 		var identity []byte
 		err := f.scan(ctx, g, meter, func(r *columns.Reader, arena *vec.Arena, start, count int) {
-			params := r.Cursor(columnParams).ReadLists(arena, start, count)
+			params := r.Cursor(columnParams).ReadLists(arena, count)
 			for i := range count {
 				list, _ := params.Row(i)
 				identity = append(identity[:0], list...)

@@ -72,7 +72,8 @@ type Cursor struct {
 	seen       []place // the data pages found so far
 	unseen     int64   // where the next page header is
 
-	listRow, listSlot int // where ReadLists goes on
+	listSlot  int // where ReadLists goes on
+	listBytes int // how much a row took last time
 }
 
 // place is where a page is, and which slots it holds.
@@ -113,13 +114,13 @@ func (c Cell) Bytes() []byte {
 
 // At returns a row's value in a column that is not a list.
 func (c *Cursor) At(row int) Cell {
-	if (row < c.page.first || row >= c.page.end) && !c.moveTo(row) {
+	if (row < c.page.first || row >= c.page.end) && !c.turnTo(row) {
 		return Cell{}
 	}
 	return c.page.cell(row - c.page.first)
 }
 
-func (c *Cursor) moveTo(slot int) bool {
+func (c *Cursor) turnTo(slot int) bool {
 	if c.chunk == nil || c.reader.err != nil {
 		return false
 	}

@@ -49,20 +49,30 @@ func (l *Lists) Row(row int) (List, int) {
 	return List(vec.View(l.data[l.ends[row]:l.ends[row+1]])), int(l.counts[row])
 }
 
-// ReadLists copies count rows into the arena. A NULL list is empty; a NULL
-// element is a failure. Successive calls must move forward.
-func (c *Cursor) ReadLists(arena *vec.Arena, start, count int) *Lists {
+// Bookmark is where a row begins in a list column, which only reading the rows
+// before it can tell. The zero Bookmark is the first row.
+type Bookmark int
+
+// Bookmark returns where the next ReadLists starts.
+func (c *Cursor) Bookmark() Bookmark { return Bookmark(c.listSlot) }
+
+// MoveTo sets where the next ReadLists starts.
+func (c *Cursor) MoveTo(b Bookmark) { c.listSlot = int(b) }
+
+// ReadLists copies the next count rows into the arena. A NULL list is empty; a
+// NULL element is a failure.
+func (c *Cursor) ReadLists(arena *vec.Arena, count int) *Lists {
 	if c.chunk == nil {
 		return &Lists{}
 	}
-	lists, err := c.readLists(arena, start, count)
+	lists, err := c.readLists(arena, count)
 	if c.reader.Fail(err); c.reader.err != nil {
 		return &Lists{}
 	}
 	return lists
 }
 
-func (c *Cursor) readLists(arena *vec.Arena, start, count int) (l *Lists, err error) {
+func (c *Cursor) readLists(arena *vec.Arena, count int) (l *Lists, err error) {
 	l = &Lists{}
 	if l.ends, err = vec.Alloc[uint32](arena, count+1); err != nil {
 		return nil, err
@@ -71,10 +81,13 @@ func (c *Cursor) readLists(arena *vec.Arena, start, count int) (l *Lists, err er
 		return nil, err
 	}
 	clear(l.counts)
-	row := c.listRow - 1 - start // the row of the last slot taken, counted from start
+	if l.data, err = vec.Grow(arena, l.data, count*c.listBytes); err != nil {
+		return nil, err
+	}
+	row := -1
 	// A row may go on in the next page, so it ends only where another begins.
 	for ; c.listSlot < c.chunk.slots; c.listSlot++ {
-		if (c.listSlot < c.page.first || c.listSlot >= c.page.end) && !c.moveTo(c.listSlot) {
+		if (c.listSlot < c.page.first || c.listSlot >= c.page.end) && !c.turnTo(c.listSlot) {
 			return nil, c.reader.err
 		}
 		slot := c.listSlot - c.page.first
@@ -82,11 +95,12 @@ func (c *Cursor) readLists(arena *vec.Arena, start, count int) (l *Lists, err er
 			if row == count-1 {
 				break
 			}
-			if row++; row >= 0 {
-				l.ends[row] = uint32(len(l.data))
-			}
+			row++
+			l.ends[row] = uint32(len(l.data))
+		} else if row < 0 {
+			return nil, corrupt("column %s starts inside a list", c.chunk.name)
 		}
-		if row < 0 || c.page.definitions[slot] < c.chunk.elementLevel {
+		if c.page.definitions[slot] < c.chunk.elementLevel {
 			continue
 		}
 		l.counts[row]++
@@ -101,7 +115,8 @@ func (c *Cursor) readLists(arena *vec.Arena, start, count int) (l *Lists, err er
 	if row != count-1 {
 		return nil, corrupt("column %s has too few rows", c.chunk.name)
 	}
-	c.listRow, l.ends[count] = start+count, uint32(len(l.data))
+	l.ends[count] = uint32(len(l.data))
+	c.listBytes = len(l.data) / count
 	return l, nil
 }
 

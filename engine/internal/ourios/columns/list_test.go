@@ -69,11 +69,15 @@ func TestListsThatCrossPages(t *testing.T) {
 	for _, slotsPerPage := range []int{1, 2, 7, 1000} {
 		file, slots := writeLists(t, rows, slotsPerPage)
 		chunk := &Chunk{leaf: leaf{kind: format.ByteArray, valueLevel: 1, elementLevel: 1, depth: 1}, end: int64(len(file)), slots: slots}
-		for _, spans := range [][][2]int{{{0, 6}}, {{0, 3}, {3, 3}}, {{1, 1}, {4, 2}}, {{5, 1}}} {
+		bookmarks := map[int]Bookmark{}
+		for _, spans := range [][][2]int{{{0, 6}}, {{0, 1}, {1, 1}, {2, 1}, {3, 3}}, {{3, 2}, {5, 1}, {2, 2}, {0, 1}}} {
 			budget := vec.NewBudget(1 << 20)
 			r, arena := NewReader(RowGroup{Rows: len(rows), Chunks: map[string]*Chunk{"list": chunk}}, file, budget), vec.NewArena(budget)
 			for _, span := range spans {
-				lists := r.Cursor("list").ReadLists(arena, span[0], span[1])
+				cursor := r.Cursor("list")
+				cursor.MoveTo(bookmarks[span[0]])
+				lists := cursor.ReadLists(arena, span[1])
+				bookmarks[span[0]+span[1]] = cursor.Bookmark()
 				for i, want := range rows[span[0]:][:span[1]] {
 					list, count := lists.Row(i)
 					var got []string

@@ -3,7 +3,7 @@
 //
 // A word is a run of letters, digits, bytes from 0x80 up, and . - _. A word
 // shorter than Fragment is indexed whole. A longer one is indexed by winnowing:
-// of every few neighbouring 7-byte grams, the one with the least hash is kept.
+// of every few neighbouring 6-byte grams, the one with the least hash is kept.
 // Any Fragment bytes of a word span such a neighbourhood, so they select a gram
 // that the word selected too. ASCII case is ignored throughout.
 //
@@ -13,8 +13,8 @@ package grams
 import "strings"
 
 const (
-	gramSize = 7
-	window   = 4
+	gramSize = 6
+	window   = 3
 	// Fragment is the shortest part of a word that the index can rule out.
 	Fragment = gramSize + window - 1
 )
@@ -52,16 +52,16 @@ func appendHashes(hashes []uint64, word string) []uint64 {
 	if len(word) < Fragment {
 		return append(hashes, hashWhole(word))
 	}
-	var gram, a, b, c, chosen uint64
+	var gram, a, b, chosen uint64
 	for i := range len(word) {
 		gram = (gram<<8 | uint64(lowered[word[i]])) & (1<<(8*gramSize) - 1)
-		d := mix(gram)
-		if least := min(a, b, c, d); i >= Fragment-1 && least != chosen {
+		c := mix(gram)
+		if least := min(a, b, c); i >= Fragment-1 && least != chosen {
 			chosen = least
 			// The least of several hashes is not uniform, and the filter needs one that is.
 			hashes = append(hashes, mix(least))
 		}
-		a, b, c = b, c, d
+		a, b = b, c
 	}
 	return hashes
 }

@@ -70,7 +70,7 @@ func TestHashesAreFrozen(t *testing.T) {
 	for _, word := range []string{"Root", "req-0123456789"} {
 		got = append(got, fmt.Sprintf("%x", appendHashes(nil, word)))
 	}
-	if want := "[bb5acbab4eccd30] [2e202d5387b6d6d0 d1cc32bef7a11a56]"; strings.Join(got, " ") != want {
+	if want := "[bb5acbab4eccd30] [7f9b730f0949ba 5ddb18f505548371 8c7d12e3b0bf63e3 f5782d5bb5fe9607]"; strings.Join(got, " ") != want {
 		t.Errorf("got %s", strings.Join(got, " "))
 	}
 }

@@ -60,7 +60,7 @@ groups:
               conditions:
                 - evaluator: { type: gt, params: [1500] }
 
-      # One alert per new message, with its template as a label.
+      # One alert per message that the tenant has never logged before, with its template as a label.
       - uid: winnow-new-error
         title: A new kind of error appeared
         condition: B
@@ -75,7 +75,7 @@ groups:
             relativeTimeRange: { from: 1800, to: 0 }
             model:
               refId: A
-              expr: severity >= error | changes(1d) | where change == "new"
+              expr: severity >= error | changes(1d) | where change == "new" and created >= $__from
               lag: 30s
           - refId: B
             datasourceUid: __expr__

@@ -69,8 +69,12 @@ func Changes(ctx context.Context, now, before *scan.Scan, set *templates.Set, ac
 
 	table := newTable(plan.ChangeColumns, account)
 	for _, c := range changes {
+		var created vec.Value
+		if versions := set.Versions(c.ID); len(versions) > 0 {
+			created = vec.TimeValue(versions[0].Created)
+		}
 		table.add(vec.IntValue(int64(c.ID)), textOf(c.Pattern, set), vec.StringValue(c.name),
-			vec.IntValue(c.now), vec.IntValue(c.before), vec.FloatValue(math.Round(c.score*100)/100), samples[c.Pattern])
+			vec.IntValue(c.now), vec.IntValue(c.before), vec.FloatValue(math.Round(c.score*100)/100), created, samples[c.Pattern])
 	}
 	return &table.Table, table.err
 }

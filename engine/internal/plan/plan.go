@@ -184,6 +184,7 @@ var (
 		{Name: "count", Type: vec.Int, Role: Measured, ZeroWhenNone: true},
 		{Name: "previous_count", Type: vec.Int},
 		{Name: "score", Type: vec.Float},
+		{Name: "created", Type: vec.Time}, // when the tenant first had the template
 		{Name: "sample", Type: vec.String},
 	}
 	DriftColumns = []Column{

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"runtime/debug"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -118,8 +119,10 @@ func (c *ingestCommand) Run(ctx context.Context) error {
 	case summary.Records > 0:
 		fmt.Printf("Added %s to %s in %s; %d%% are stored as templates.\n", counted(summary.Records, "record"),
 			printable(c.Lake), time.Since(start).Round(time.Millisecond), 100*summary.Templated/summary.Records)
+	case err == nil && slices.ContainsFunc(summary.Files, func(file ingest.FileSummary) bool { return file.Skipped > 0 }):
+		fmt.Println("Nothing new to add. To store these lines a second time, with other flags perhaps, use --again.")
 	case err == nil:
-		fmt.Println("Nothing new to add.")
+		fmt.Println("Nothing to add.")
 	}
 	if errors.Is(err, context.Canceled) {
 		return errors.New("interrupted; what was read is stored, and another run adds the rest of each file")

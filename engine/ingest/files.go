@@ -7,7 +7,6 @@ import (
 
 	"github.com/winnow-logs/winnow/engine/ingest/internal/source"
 	"github.com/winnow-logs/winnow/engine/internal/native"
-	"github.com/winnow-logs/winnow/engine/internal/record"
 )
 
 const (
@@ -63,8 +62,7 @@ func (l *fileLoad) run(ctx context.Context, walk *fileWalk) error {
 	if walk.bytesTotal < 0 {
 		tick = time.Tick(streamCommitEvery)
 	}
-	spare := make(chan []record.Record, blocksAhead)
-	chunks := walk.start(reading, spare)
+	chunks := walk.start(reading)
 	for rowsAtTick := 0; ; {
 		var err error
 		select {
@@ -74,11 +72,7 @@ func (l *fileLoad) run(ctx context.Context, walk *fileWalk) error {
 			}
 			err = l.add(ctx, chunk)
 			rowsAtTick += len(chunk.records)
-			clear(chunk.records)
-			select {
-			case spare <- chunk.records[:0]:
-			default:
-			}
+			walk.recycle(chunk)
 		case <-tick:
 			if rowsAtTick < fileCommitRows/8 { // a faster stream soon fills a commit
 				err = l.commit(ctx)

@@ -3,8 +3,6 @@ package ingest
 import (
 	"os"
 	"testing"
-
-	"github.com/winnow-logs/winnow/engine/internal/record"
 )
 
 // BenchmarkReadFile measures all that comes before the lake's writer, on the file named by WINNOW_BENCH_FILE.
@@ -20,10 +18,9 @@ func BenchmarkReadFile(b *testing.B) {
 		if err != nil {
 			b.Fatal(err)
 		}
-		spare := make(chan []record.Record, 1)
-		err = walk.read(path, spare, func(chunk fileChunk) bool {
+		err = walk.read(path, func(chunk fileChunk) bool {
 			lines += len(chunk.records)
-			spare <- chunk.records[:0]
+			walk.recycle(chunk)
 			return true
 		})
 		if err != nil {

@@ -32,7 +32,7 @@ func Preview(ctx context.Context, paths []string, options FileOptions, show func
 		summary Summary
 		outcome fileOutcome
 	)
-	for chunks := walk.start(ctx, nil); ; {
+	for chunks := walk.start(ctx); ; {
 		var chunk fileChunk
 		open := false
 		select {
@@ -49,6 +49,7 @@ func Preview(ctx context.Context, paths []string, options FileOptions, show func
 		for i := 0; i < len(chunk.records) && before+int64(i) < previewRecords; i++ {
 			show(previewOf(chunk.summary.Path, &chunk.records[i]))
 		}
+		walk.recycle(chunk)
 	}
 }
 

@@ -19,7 +19,6 @@ const blocksAhead = 4
 type fileChunk struct {
 	file     int // its place among the paths
 	records  []record.Record
-	bytes    int             // of the text that they keep in memory
 	position source.Position // has no key when there is nothing to store
 	summary  FileSummary
 	err      error // ended the file
@@ -31,6 +30,7 @@ type fileWalk struct {
 	options  FileOptions
 	settings fileSettings
 	ledger   source.Ledger
+	spare    chan []record.Record // slices to fill again
 
 	bytesRead, bytesTotal int64
 }
@@ -41,7 +41,7 @@ func newFileWalk(patterns []string, options FileOptions) (*fileWalk, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &fileWalk{options: options, settings: settings, ledger: source.Ledger{}}
+	w := &fileWalk{options: options, settings: settings, ledger: source.Ledger{}, spare: make(chan []record.Record, blocksAhead)}
 	seen := map[string]bool{}
 	for _, pattern := range patterns {
 		paths, err := expandPattern(pattern)
@@ -83,8 +83,8 @@ func (w *fileWalk) add(path string) {
 }
 
 // start reads on a goroutine of its own until ctx ends. A file that fails does
-// not stop the others. Slices sent back on spare are filled again.
-func (w *fileWalk) start(ctx context.Context, spare <-chan []record.Record) <-chan fileChunk {
+// not stop the others.
+func (w *fileWalk) start(ctx context.Context) <-chan fileChunk {
 	chunks := make(chan fileChunk, blocksAhead)
 	go func() {
 		defer close(chunks)
@@ -98,7 +98,7 @@ func (w *fileWalk) start(ctx context.Context, spare <-chan []record.Record) <-ch
 					return false
 				}
 			}
-			if err := w.read(path, spare, send); ctx.Err() != nil {
+			if err := w.read(path, send); ctx.Err() != nil {
 				return
 			} else if err != nil {
 				if pathErr := new(fs.PathError); errors.As(err, &pathErr) {
@@ -111,7 +111,16 @@ func (w *fileWalk) start(ctx context.Context, spare <-chan []record.Record) <-ch
 	return chunks
 }
 
-func (w *fileWalk) read(path string, spare <-chan []record.Record, send func(fileChunk) bool) error {
+// recycle takes back the slice of a chunk that is done with.
+func (w *fileWalk) recycle(chunk fileChunk) {
+	clear(chunk.records)
+	select {
+	case w.spare <- chunk.records[:0]:
+	default:
+	}
+}
+
+func (w *fileWalk) read(path string, send func(fileChunk) bool) error {
 	var file *os.File
 	if path != source.Stdin {
 		var err error
@@ -124,7 +133,7 @@ func (w *fileWalk) read(path string, spare <-chan []record.Record, send func(fil
 	for last := err != nil; !last; {
 		var chunk fileChunk
 		select {
-		case chunk.records = <-spare:
+		case chunk.records = <-w.spare:
 		default:
 		}
 		chunk.records, err = reader.next(chunk.records)

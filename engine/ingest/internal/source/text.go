@@ -87,8 +87,10 @@ func (t *Text) Fill() error {
 		t.block = make([]byte, blockSize)
 	}
 	n, err := t.raw.Read(t.block)
-	for more := 0; err == nil && n < len(t.block) && !t.stream; n += more {
+	for err == nil && n < len(t.block) && !t.stream {
+		var more int
 		more, err = t.raw.Read(t.block[n:])
+		n += more
 	}
 	before := t.pending.Len()
 	if _, err := t.decoder.Write(t.block[:n]); err != nil {

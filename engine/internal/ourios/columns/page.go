@@ -67,7 +67,7 @@ func (c *Cursor) decodePage(at *place) (page, error) {
 		}
 	}
 	var codes []int32
-	if parts.encoding == format.RLEDictionary || parts.encoding == format.PlainDictionary {
+	if parts.encoding == format.RLEDictionary || parts.encoding == format.PlainDictionary { //nolint:staticcheck // old writers use it
 		p.values = c.dictionary
 		codes, err = c.decodeCodes(parts.values, present)
 	} else {

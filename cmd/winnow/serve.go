@@ -36,7 +36,7 @@ type serveCommand struct {
 	TLSKey  string `name:"tls-key" group:"Access" and:"tls" placeholder:"FILE" help:"The certificate's PEM key."`
 
 	MaxRequest byteSize `group:"Limits" placeholder:"SIZE" help:"The largest request, after decompression (default: 16MiB)."`
-	MaxBacklog byteSize `group:"Limits" placeholder:"SIZE" help:"How far a tenant's writer may fall behind before senders wait (default: 32MiB)."`
+	MaxBacklog byteSize `group:"Limits" placeholder:"SIZE" help:"How far a tenant's writer may fall behind before senders wait (default: 4MiB)."`
 	MaxTenants int      `group:"Limits" placeholder:"N" help:"The most tenants to write to (default: 32)."`
 
 	fileFlags
@@ -63,6 +63,7 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	if options.GRPC, err = c.listen(ctx, "--grpc", c.GRPC, options.Log); err != nil {
 		return err
 	}
+	go limitMemory(ctx)
 	return ingest.Serve(ctx, ingest.Lake{URL: c.Lake, Tenant: c.Tenant, S3: c.s3()}, options)
 }
 

@@ -45,7 +45,7 @@ type ServeOptions struct {
 	ShutdownTimeout time.Duration // 25 seconds
 
 	MaxRequest int   // bytes after decompression; 16 MiB
-	MaxBacklog int64 // bytes of a tenant's log that await its writer; 32 MiB
+	MaxBacklog int64 // bytes of a tenant's log that await its writer; 4 MiB
 	MaxTenants int   // 32
 
 	Log *slog.Logger // slog.Default when nil
@@ -65,7 +65,7 @@ func (o ServeOptions) withDefaults() (ServeOptions, error) {
 	o.CompactEvery = cmp.Or(o.CompactEvery, 10*time.Second)
 	o.ShutdownTimeout = cmp.Or(o.ShutdownTimeout, 25*time.Second)
 	o.MaxRequest = cmp.Or(o.MaxRequest, 16<<20)
-	o.MaxBacklog = cmp.Or(o.MaxBacklog, 32<<20)
+	o.MaxBacklog = cmp.Or(o.MaxBacklog, 4<<20)
 	o.MaxTenants = cmp.Or(o.MaxTenants, 32)
 	o.Log = cmp.Or(o.Log, slog.Default())
 	return o, o.Files.Check()
@@ -99,10 +99,11 @@ type server struct {
 	lake    Lake
 	bucket  bucket.Bucket
 	metrics *metrics
+	decoded otlp.Decoded
 
 	// Tenants finish their work once draining is closed, and drop it once storing ends.
 	draining chan struct{}
-	storing  context.Context //nolint:containedctx // Tenants outlive the requests that start them.
+	storing  context.Context
 	running  sync.WaitGroup
 
 	mu      sync.Mutex

@@ -11,6 +11,7 @@ import (
 	"github.com/winnow-logs/winnow/engine/ingest/internal/otlp"
 	"github.com/winnow-logs/winnow/engine/ingest/internal/wal"
 	"github.com/winnow-logs/winnow/engine/internal/native"
+	"github.com/winnow-logs/winnow/engine/internal/record"
 )
 
 const (
@@ -81,7 +82,7 @@ func (t *tenant) reportDamage(d wal.Damage) {
 }
 
 // accept returns nil once the entry is on disk.
-func (t *tenant) accept(ctx context.Context, entry otlp.Entry) error {
+func (t *tenant) accept(ctx context.Context, entry otlp.Entry, records []record.Record) error {
 	for deadline := time.Now().Add(longestHold); ; time.Sleep(5 * time.Millisecond) {
 		err := t.refusal()
 		if err == nil {
@@ -91,7 +92,9 @@ func (t *tenant) accept(ctx context.Context, entry otlp.Entry) error {
 			return err
 		}
 	}
+	t.server.decoded.Keep(entry, records)
 	if err := t.append(entry); err != nil {
+		t.server.decoded.Forget(entry)
 		return err
 	}
 	select {
@@ -223,10 +226,10 @@ func (s *shift) work(ctx context.Context) error {
 
 // replay hands the writer some of what is new in the log, and reports whether there may be more.
 func (s *shift) replay(ctx context.Context) (more bool, err error) {
-	const share = 4 << 20
+	const share = 1 << 20
 	bytes := 0
 	s.position, err = s.wal.Replay(s.position, func(entry []byte) (bool, error) {
-		records, err := otlp.Entry(entry).Records()
+		records, err := s.server.decoded.Take(entry)
 		if err != nil {
 			return false, fmt.Errorf("read the write-ahead log: %w", err)
 		}

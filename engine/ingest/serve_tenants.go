@@ -18,6 +18,7 @@ import (
 	"github.com/winnow-logs/winnow/engine/ingest/internal/otlp"
 	"github.com/winnow-logs/winnow/engine/ingest/internal/wal"
 	"github.com/winnow-logs/winnow/engine/internal/bucket"
+	"github.com/winnow-logs/winnow/engine/internal/record"
 )
 
 // Each tenant's log is in a directory of this prefix and its escaped name.
@@ -88,12 +89,12 @@ func (s *server) openTenants() []*tenant {
 }
 
 // accept is the receiver's sink.
-func (s *server) accept(ctx context.Context, name string, entry otlp.Entry) error {
+func (s *server) accept(ctx context.Context, name string, entry otlp.Entry, records []record.Record) error {
 	t, err := s.tenant(name)
 	if err != nil {
 		return err
 	}
-	return t.accept(ctx, entry)
+	return t.accept(ctx, entry, records)
 }
 
 func (s *server) tenant(name string) (*tenant, error) {

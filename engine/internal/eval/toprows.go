@@ -157,7 +157,7 @@ func nthLeast(keys []int64, flip, ceiling int64, scratch []int64, n int) int64 {
 // partition puts element n where sorting would, with none greater before it and none less after it.
 func partition[T any](elements []T, n int, compare func(a, b T) int) {
 	for low, high := 0, len(elements)-1; low < high; {
-		pivot := elements[low+rand.IntN(high-low+1)] //nolint:gosec // Only speed depends on it.
+		pivot := elements[low+rand.IntN(high-low+1)]
 		i, j := low, high
 		for i <= j {
 			for compare(elements[i], pivot) < 0 {

@@ -31,9 +31,10 @@ const (
 	retryAfter        = time.Second
 )
 
-// Sink stores an entry for a tenant durably. Its error goes to the sender: as it
-// is if it is a gRPC status, and otherwise as one that asks to try again.
-type Sink func(ctx context.Context, tenant string, entry Entry) error
+// Sink stores an entry for a tenant durably; records are what entry.Records would
+// return. Its error goes to the sender: as it is if it is a gRPC status, and
+// otherwise as one that asks to try again.
+type Sink func(ctx context.Context, tenant string, entry Entry, records []record.Record) error
 
 // Outcome is what became of a request.
 type Outcome struct {
@@ -58,7 +59,7 @@ type Receiver struct {
 func NewReceiver(access Access, maxBytes int, sink Sink, observe func(Outcome)) *Receiver {
 	return &Receiver{
 		access: access, maxBytes: maxBytes, sink: sink, observe: observe,
-		requests: semaphore.NewWeighted(maxRequestsAtOnce), decoding: semaphore.NewWeighted(int64(maxBytes)),
+		requests: semaphore.NewWeighted(maxRequestsAtOnce), decoding: semaphore.NewWeighted(2 * int64(maxBytes)),
 	}
 }
 
@@ -100,38 +101,38 @@ func (r *Receiver) receive(ctx context.Context, q request, outcome *Outcome) (er
 	if err := r.decoding.Acquire(ctx, int64(len(body))); err != nil {
 		return err
 	}
-	entry, err := check(body, q.isJSON, outcome)
-	r.decoding.Release(int64(len(body)))
-	if err != nil || outcome.Accepted == 0 {
+	defer r.decoding.Release(int64(len(body)))
+	entry, records, err := check(body, q.isJSON, outcome)
+	if err != nil || len(records) == 0 {
 		return err
 	}
-	return r.sink(ctx, outcome.Tenant, entry)
+	return r.sink(ctx, outcome.Tenant, entry, records)
 }
 
-// check makes a request into an entry, and counts the records that the entry will yield.
-func check(body []byte, isJSON bool, outcome *Outcome) (Entry, error) {
+// check makes a request into an entry and its records, which it counts.
+func check(body []byte, isJSON bool, outcome *Outcome) (entry Entry, records []record.Record, err error) {
 	logs, err := unmarshal(body, isJSON)
 	if err != nil {
-		return nil, status.Errorf(codes.InvalidArgument, "not an OTLP logs request: %.200q", err.Error())
+		return nil, nil, status.Errorf(codes.InvalidArgument, "not an OTLP logs request: %.200q", err.Error())
 	}
 	if count := logs.LogRecordCount(); count > MaxRecords {
-		return nil, status.Errorf(codes.ResourceExhausted, "the request has %s records and the limit is %s; send smaller batches",
+		return nil, nil, status.Errorf(codes.ResourceExhausted, "the request has %s records and the limit is %s; send smaller batches",
 			humanize.Comma(int64(count)), humanize.Comma(MaxRecords))
 	}
-	var records []record.Record
-	records, outcome.Rejected = Records(logs, 0)
-	outcome.Accepted = len(records)
 	if isJSON {
 		if body, err = plogotlp.NewExportRequestFromLogs(logs).MarshalProto(); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		// Protobuf allows less nesting than JSON, and an entry must be readable.
-		if _, err := unmarshal(body, false); err != nil {
-			return nil, status.Error(codes.InvalidArgument, errTooDeep.Error())
+		if logs, err = unmarshal(body, false); err != nil {
+			return nil, nil, status.Error(codes.InvalidArgument, errTooDeep.Error())
 		}
 	}
-	entry := binary.LittleEndian.AppendUint64(make([]byte, 0, 8+len(body)), uint64(time.Now().UnixNano()))
-	return append(entry, body...), nil
+	now := time.Now().UnixNano()
+	records, outcome.Rejected = Records(logs, now)
+	outcome.Accepted = len(records)
+	entry = binary.LittleEndian.AppendUint64(make([]byte, 0, 8+len(body)), uint64(now))
+	return append(entry, body...), records, nil
 }
 
 func unmarshal(body []byte, isJSON bool) (plog.Logs, error) {

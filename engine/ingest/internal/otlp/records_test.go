@@ -35,13 +35,13 @@ const everyField = `{"resourceLogs": [{
 func recordsOf(t *testing.T, json string) ([]record.Record, Outcome) {
 	t.Helper()
 	var outcome Outcome
-	entry, err := check([]byte(json), true, &outcome)
+	entry, received, err := check([]byte(json), true, &outcome)
 	if err != nil {
 		t.Fatal(err)
 	}
 	records, err := entry.Records()
-	if err != nil || len(records) != outcome.Accepted {
-		t.Fatalf("%d records were accepted and %d replayed: %v", outcome.Accepted, len(records), err)
+	if err != nil || !reflect.DeepEqual(records, received) {
+		t.Fatalf("received %v and replayed %v: %v", received, records, err)
 	}
 	clear(entry)
 	return records, outcome
@@ -83,14 +83,14 @@ func TestOddRecords(t *testing.T) {
 	if len(got) != 4 || !reflect.DeepEqual(got[:3], want) || outcome.Rejected != (Rejected{2, "arrays and maps nest more than 30 deep"}) {
 		t.Errorf("got %+v and %+v", got, outcome)
 	}
-	if _, err := check([]byte(withRecords(`{}`, nested(60))), true, &outcome); err == nil || !strings.Contains(err.Error(), "30 deep") {
+	if _, _, err := check([]byte(withRecords(`{}`, nested(60))), true, &outcome); err == nil || !strings.Contains(err.Error(), "30 deep") {
 		t.Errorf("JSON that protobuf could not replay: %v", err)
 	}
 }
 
 // FuzzEntry checks that whatever is acknowledged can be replayed.
 func FuzzEntry(f *testing.F) {
-	entry, err := check([]byte(everyField), true, new(Outcome))
+	entry, _, err := check([]byte(everyField), true, new(Outcome))
 	if err != nil {
 		f.Fatal(err)
 	}
@@ -98,9 +98,9 @@ func FuzzEntry(f *testing.F) {
 	f.Add([]byte(entry[8:]), false)
 	f.Fuzz(func(t *testing.T, body []byte, isJSON bool) {
 		var outcome Outcome
-		if entry, err := check(body, isJSON, &outcome); err == nil {
-			if records, err := entry.Records(); err != nil || len(records) != outcome.Accepted {
-				t.Fatalf("%d records were accepted and %d replayed: %v", outcome.Accepted, len(records), err)
+		if entry, received, err := check(body, isJSON, &outcome); err == nil {
+			if records, err := entry.Records(); err != nil || !reflect.DeepEqual(records, received) {
+				t.Fatalf("received %v and replayed %v: %v", received, records, err)
 			}
 		}
 	})

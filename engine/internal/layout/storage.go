@@ -6,18 +6,24 @@ import (
 	"github.com/winnow-logs/winnow/engine/internal/vec"
 )
 
-// Storage tells a SQL engine where a native group holds an attribute: the types
-// that have an AttributeColumn, and the JSON column that may hold it, or "".
-func Storage(g lake.Group, field record.Field) (typed []vec.Type, rest string) {
+// Storage tells a SQL engine where a group holds an attribute.
+type Storage struct {
+	Typed       []vec.Type // the types that have an AttributeColumn
+	IntsInFloat bool       // whole numbers in the float column are integers
+	Rest        string     // the JSON column that may hold it instead, or ""
+}
+
+// StorageOf describes an attribute or resource key in a native group.
+func StorageOf(g lake.Group, field record.Field) (s Storage) {
 	own, ok := g.(*group)
 	if !ok {
-		return nil, ""
+		return s
 	}
 	for _, c := range own.promoted[field] {
-		typed = append(typed, c.kind)
+		s.Typed, s.IntsInFloat = append(s.Typed, c.kind), s.IntsInFloat || c.holdsInts
 	}
-	if len(typed) == 0 && own.mayHoldInRest(field) {
-		rest = restColumn(field.Kind)
+	if len(s.Typed) == 0 && own.mayHoldInRest(field) {
+		s.Rest = restColumn(field.Kind)
 	}
-	return typed, rest
+	return s
 }

@@ -187,10 +187,12 @@ func (s *Scan) remoteAggregate(ctx context.Context, head *plan.Aggregate, accoun
 	for i, group := range head.Groups {
 		byGroups.Keys = append(byGroups.Keys, plan.SortKey{Expr: &plan.Expr{Op: plan.OpColumn, Type: group.Type, Column: i}})
 	}
-	// "07" and "7" sort as one number, so their text settles it.
+	// "07" and "7" sort as one number, and the shorter comes first.
 	for i, group := range head.Groups {
 		if group.Type == vec.Dynamic {
-			byGroups.Keys = append(byGroups.Keys, plan.SortKey{Expr: &plan.Expr{Op: plan.OpColumn, Type: vec.String, Column: i}})
+			text := &plan.Expr{Op: plan.OpColumn, Type: vec.String, Column: i}
+			length := &plan.Expr{Op: plan.OpLength, Type: vec.Int, Args: []*plan.Expr{text}}
+			byGroups.Keys = append(byGroups.Keys, plan.SortKey{Expr: length}, plan.SortKey{Expr: text})
 		}
 	}
 	return eval.Run(ctx, []plan.Stage{byGroups}, table, s.Budget, account)

@@ -40,15 +40,21 @@ func (n nativeFormat) field(f record.Field) value {
 
 // attribute reads only the columns in which some file has the key.
 func (n nativeFormat) attribute(f record.Field) value {
-	typed, rest := map[vec.Type]string{}, ""
+	typed, rest, intsInFloat := map[vec.Type]string{}, "", false
 	for _, group := range n.survey.Groups {
-		kinds, column := layout.Storage(group, f)
-		for _, kind := range kinds {
+		storage := layout.StorageOf(group, f)
+		for _, kind := range storage.Typed {
 			typed[kind] = quoted(layout.AttributeColumn(f, kind))
 		}
-		if column != "" {
-			rest = quoted(column)
+		if intsInFloat = intsInFloat || storage.IntsInFloat; storage.Rest != "" {
+			rest = quoted(storage.Rest)
 		}
+	}
+	if intsInFloat {
+		// SQL cannot tell groups apart, so a 3.0 in another group becomes the same number, 3.
+		whole := n.let("IF(%[1]s = truncate(%[1]s) AND abs(%[1]s) < 9007199254740992e0, CAST(%[1]s AS bigint))", typed[vec.Float])
+		typed[vec.Int] = n.let("%s", combine("coalesce", typed[vec.Int], whole))
+		typed[vec.Float] = n.let("IF(%s IS NULL, %s)", whole, typed[vec.Float])
 	}
 	if typed[vec.Bool] != "" {
 		typed[vec.Bool] = n.let("%s <> 0", typed[vec.Bool])

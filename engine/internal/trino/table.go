@@ -90,8 +90,7 @@ func (t Table) Define(ctx context.Context, files []lake.File) (Definition, error
 		}
 		for _, group := range groups {
 			for _, key := range group.Keys() {
-				kinds, _ := layout.Storage(group, key)
-				for _, kind := range kinds {
+				for _, kind := range layout.StorageOf(group, key).Typed {
 					found[layout.AttributeColumn(key, kind)+" "+attributeTypes[kind]] = true
 				}
 			}

@@ -1,0 +1,2 @@
+// Package docs runs the examples in the manual.
+package docs

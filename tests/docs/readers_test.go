@@ -1,0 +1,94 @@
+package docs
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/winnow-logs/winnow/engine/ingest"
+)
+
+// python runs a script in dir. Without the module it skips the test, unless WINNOW_PYTHON names the interpreter.
+func python(t *testing.T, module, dir, script string, args ...string) string {
+	t.Helper()
+	named := os.Getenv("WINNOW_PYTHON")
+	interpreter := cmp.Or(named, "python3")
+	if named == "" && exec.CommandContext(t.Context(), interpreter, "-c", "import "+module).Run() != nil {
+		t.Skipf("python3 has no %s; install it with pip, or set WINNOW_PYTHON to an interpreter that has it", module)
+	}
+	var problems bytes.Buffer
+	command := exec.CommandContext(t.Context(), interpreter, append([]string{"-c", script}, args...)...)
+	command.Dir, command.Stderr = dir, &problems
+	output, err := command.Output()
+	if err != nil {
+		t.Fatalf("%v\n%s", err, &problems)
+	}
+	return string(output)
+}
+
+// mixedLake holds files with different columns, widened templates, kept lines, and files that compaction has replaced.
+func mixedLake(t *testing.T) (dir, lines string) {
+	t.Helper()
+	dir = t.TempDir()
+	lake := ingest.Lake{URL: filepath.Join(dir, "lake"), RowGroupRows: 128, PageBytes: 256}
+	var all strings.Builder
+	for batch, region := range []string{"east", "west", "north", "south", "nörd"} {
+		if batch == 4 {
+			if report, err := ingest.Compact(t.Context(), lake, ingest.CompactOptions{}); err != nil || report.FilesWaiting == 0 {
+				t.Fatalf("compaction left no replaced files: %+v, %v", report, err)
+			}
+		}
+		var text strings.Builder
+		for n := range 100 {
+			fmt.Fprintf(&text, "cache %s is warm after %dms\nuser %d%slogged in\n%s\n", region, n, n, []string{" ", "  ", "\t"}[n%3],
+				[]string{"", "bad \xff\xfe byte", "literal <*> é", "nul\x00", "sizes" + strings.Repeat(" 1", 3*batch)}[n%5])
+		}
+		load(t, lake, "text", text.String())
+		all.WriteString(text.String())
+	}
+	return dir, all.String()
+}
+
+func TestOtherReadersRenderEveryLine(t *testing.T) {
+	const runSQL = `import duckdb, sys
+for _, _, line in duckdb.sql(sys.argv[1]).fetchall(): sys.stdout.buffer.write(line + b"\n")`
+	dir, want := mixedLake(t)
+	for module, program := range map[string][]string{
+		"duckdb":  {runSQL, blocks(t, "trino.md", "sql")[0]},
+		"pyarrow": {blocks(t, "trino.md", "python")[0]},
+	} {
+		t.Run(module, func(t *testing.T) {
+			if got := python(t, module, dir, program[0], program[1:]...); got != want {
+				t.Errorf("got %d bytes that differ from the %d ingested: %.200q", len(got), len(want), got)
+			}
+		})
+	}
+}
+
+func TestOtherReadersSeeTypedColumns(t *testing.T) {
+	dir := t.TempDir()
+	var lines strings.Builder
+	for n := range 1000 {
+		fmt.Fprintf(&lines, `{"ts":"2026-01-02T03:04:05Z","service":"api","level":"warn","trace_id":"%032x","body":"job %d","n":%[2]d,"ms":%[2]d.5,"host":"h%d"}`+"\n", n+1, n, n%3)
+	}
+	load(t, ingest.Lake{URL: dir, RowGroupRows: 128, PageBytes: 256}, "json", lines.String())
+	for module, script := range map[string]string{
+		"duckdb": `import duckdb
+print(*duckdb.sql("""SELECT sum(attr_int_n), sum(attr_float_ms), count(DISTINCT attr_string_host), count(DISTINCT trace_id), max(severity_number), max(service)
+FROM 'logs/*/*/*.parquet'""").fetchall()[0])`,
+		"pyarrow": `import pyarrow.parquet as pq
+t = pq.read_table("logs").to_pydict()
+print(sum(t["attr_int_n"]), sum(t["attr_float_ms"]), len(set(t["attr_string_host"])), len(set(t["trace_id"])), max(t["severity_number"]), max(t["service"]))`,
+	} {
+		t.Run(module, func(t *testing.T) {
+			if got, want := strings.TrimSpace(python(t, module, dir, script)), "499500 500000.0 3 1000 13 api"; got != want {
+				t.Errorf("got %s, want %s", got, want)
+			}
+		})
+	}
+}

@@ -71,13 +71,16 @@ func TestMissingTemplate(t *testing.T) {
 	f := newFixture(t)
 	f.ingest("service has started")
 	rows := f.mine("user 7 logged in")
+	rows[0].Service = "login"
+	rows = append(rows, f.mine("service has started")...)
 	unflushed := f.TakeEvents()
 	f.write(ourioslake.Layout{}, rows...)
 	lake := f.open()
 	for _, expr := range []string{"true", `"logged"`, `body == "user 7 logged in"`, `not "logged" | count`, "| count by body"} {
 		lake.refuses(expr, "template 2 v1", "audit stream", ".parquet")
 	}
-	lake.expect("| count", "2")
+	lake.expect("| count", "3")
+	lake.expect(`service == "api" and "started" | count`, "2")
 
 	f.audit(unflushed...)
 	lake.expect(`"logged"`, "user 7 logged in")

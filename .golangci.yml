@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [arrow_json_stdlib, mage]
+  build-tags: [arrow_json_stdlib, mage, trino]
 
 formatters:
   enable: [gofmt, goimports]

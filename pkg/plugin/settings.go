@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net/url"
 	"strings"
 	"time"
 
@@ -64,6 +65,9 @@ func parseSettings(stored backend.DataSourceInstanceSettings) (settings, error) 
 	case max(given.QueryMemoryMiB, given.TrinoAutoMiB) > highestMiB:
 		return settings{}, errors.New("the datasource's queryMemoryMiB or trinoAutoMiB is too large; the unit is MiB")
 	}
+	if err := checkTrinoURL(given.TrinoURL); err != nil {
+		return settings{}, err
+	}
 	links, err := compileLinks(given.TraceDatasourceUID, given.DerivedFields)
 	if err != nil {
 		return settings{}, err
@@ -96,4 +100,25 @@ func parseSettings(stored backend.DataSourceInstanceSettings) (settings, error) 
 			},
 		},
 	}, nil
+}
+
+// checkTrinoURL keeps secrets out of jsonData, which viewers can read, and keeps
+// whoever edits a datasource from using the files and tickets of Grafana's host.
+func checkTrinoURL(address string) error {
+	parsed, err := url.Parse(strings.TrimSpace(address))
+	if err != nil {
+		return errors.New("the datasource's trinoUrl is not a URL") // the cause would repeat a password
+	}
+	if _, hasPassword := parsed.User.Password(); hasPassword {
+		return errors.New("the datasource's trinoUrl holds a password; move it to the secure setting trinoPassword")
+	}
+	for name := range parsed.Query() {
+		switch lower := strings.ToLower(name); {
+		case lower == "accesstoken", lower == "extra_credentials", lower == "sslclientkey":
+			return fmt.Errorf("the datasource's trinoUrl holds the secret %s; sign in with the secure setting trinoPassword or trinoToken", name)
+		case strings.HasSuffix(lower, "path"), strings.HasPrefix(lower, "kerberos"):
+			return fmt.Errorf("the datasource's trinoUrl may not set %s, which reads files on Grafana's host; give a certificate as SSLCert", name)
+		}
+	}
+	return nil
 }

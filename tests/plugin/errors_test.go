@@ -79,11 +79,14 @@ func TestBadSettingsAreNamed(t *testing.T) {
 	l := newLake(t, line(noon, "hello"))
 	refuses(t, plugin.Datasource(object{}, nil), "no lake")
 	for word, settings := range map[string]object{
-		"many":        {"maxLines": "many"},
-		"resultCache": {"resultCache": 3},
-		"soon":        {"tailWindow": "soon"},
-		"order":       {"derivedFields": []object{{"name": "order", "regex": "("}}},
-		"spark":       {"engine": "spark"},
+		"many":          {"maxLines": "many"},
+		"trinoPassword": {"trinoUrl": "https://me:secret@127.0.0.1"},
+		"trinoToken":    {"trinoUrl": "https://me@127.0.0.1?accessToken=secret"},
+		"SSLCertPath":   {"trinoUrl": "https://me@127.0.0.1?SSLCertPath=cert.pem"},
+		"resultCache":   {"resultCache": 3},
+		"soon":          {"tailWindow": "soon"},
+		"order":         {"derivedFields": []object{{"name": "order", "regex": "("}}},
+		"spark":         {"engine": "spark"},
 	} {
 		refuses(t, l.with(settings).Datasource, word)
 	}

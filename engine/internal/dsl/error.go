@@ -18,7 +18,7 @@ type Error struct {
 
 func (e *Error) Error() string { return fmt.Sprintf("%d:%d: %s", e.Line, e.Column, e.Message) }
 
-// Catch, when deferred, ends a panic with an *Error and stores it in err.
+// Catch ends a panic with an *Error, and stores it in err. Defer it.
 // The parser and the planner unwind that way from their first fault.
 func Catch(err *error) {
 	switch fault := recover().(type) {

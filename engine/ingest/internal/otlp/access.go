@@ -12,7 +12,7 @@ import (
 	"github.com/winnow-logs/winnow/engine/internal/bucket"
 )
 
-// AnyTenant, among a token's tenants, allows them all.
+// AnyTenant allows all tenants when it is among those of a token.
 const AnyTenant = "*"
 
 // Access decides which tenant a request writes to, and whether it may.

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/winnow-logs/winnow/engine"
 	"github.com/winnow-logs/winnow/tests/host"
 )
 
@@ -85,20 +86,15 @@ var digestSeed = maphash.MakeSeed()
 
 func (d *digest) add(line string) { d.lines, d.sum = d.lines+1, d.sum+maphash.String(digestSeed, line) }
 
-// junkReadsBack ingests junk, reads it back, and returns how many templates it made.
+// junkReadsBack ingests junk, reads it back page by page, and returns how many templates it made.
 func junkReadsBack(t testing.TB, next func(dice) string, lines int, flags ...string) int {
 	t.Helper()
-	dir := t.TempDir()
-	create := func(name string) *os.File {
-		file, err := os.Create(filepath.Join(dir, name))
-		if err != nil {
-			t.Fatal(err)
-		}
-		t.Cleanup(func() { file.Close() })
-		return file
+	in, err := os.Create(filepath.Join(t.TempDir(), "junk.log"))
+	if err != nil {
+		t.Fatal(err)
 	}
+	defer in.Close()
 	var written, read digest
-	in, out, lake := create("in.log"), create("out.log"), filepath.Join(dir, "lake")
 	d, buffered := newDice(5), bufio.NewWriter(in)
 	for range lines {
 		line := next(d)
@@ -108,15 +104,22 @@ func junkReadsBack(t testing.TB, next func(dice) string, lines int, flags ...str
 	if err := buffered.Flush(); err != nil {
 		t.Fatal(err)
 	}
-	winnow(t, io.Discard, slices.Concat([]string{"ingest", "--lake", lake}, flags, []string{in.Name()})...)
-	winnow(t, out, "query", "--lake", lake, "--output", "raw", "")
-	for scanner := bufio.NewScanner(io.NewSectionReader(out, 0, 1<<40)); scanner.Scan(); {
-		read.add(scanner.Text())
+	l := newLake(t)
+	winnow(t, io.Discard, slices.Concat([]string{"ingest", "--lake", l.URL}, flags, []string{in.Name()})...)
+	for page := (engine.Request{MaxLines: lines / 30, BodiesOnly: true}); ; {
+		result := l.run(page)
+		for _, line := range result.Lines {
+			read.add(line.Body)
+			page.After = line.ID
+		}
+		if !result.Cut {
+			break
+		}
 	}
 	if read != written {
 		t.Errorf("wrote %+v, read %+v", written, read)
 	}
-	_, templates := mining(t, lake)
+	_, templates := mining(t, l.URL)
 	if templates > 3000 {
 		t.Errorf("%d lines made %d templates", lines, templates)
 	}

@@ -2,11 +2,23 @@ package plugin
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 )
 
-const allowedPathsVariable = "GF_PLUGIN_ALLOWED_PATHS"
+// Only Grafana's operator can set these, so they bound what a datasource's editor can reach.
+const (
+	allowedPathsVariable = "GF_PLUGIN_ALLOWED_PATHS"
+	ambientRoleVariable  = "GF_PLUGIN_ALLOW_AMBIENT_ROLE"
+)
+
+// ambientRoleAllowed is false by default: an editor could have the host's role sign requests to an endpoint of their own.
+func ambientRoleAllowed() bool {
+	allowed, _ := strconv.ParseBool(os.Getenv(ambientRoleVariable))
+	return allowed
+}
 
 // allowedLake returns the lake to open: an S3 URL as it is, or a directory with
 // its symbolic links resolved, provided that it lies under one of the roots. A

@@ -64,6 +64,9 @@ func parseSettings(stored backend.DataSourceInstanceSettings) (settings, error) 
 		return settings{}, fmt.Errorf("the datasource's maxLines is %d; the most is %d", given.MaxLines, highestMaxLines)
 	case max(given.QueryMemoryMiB, given.TrinoAutoMiB) > highestMiB:
 		return settings{}, errors.New("the datasource's queryMemoryMiB or trinoAutoMiB is too large; the unit is MiB")
+	case given.S3AmbientRole && !ambientRoleAllowed():
+		return settings{}, fmt.Errorf("the datasource may not use the host's role, because %s is not true; give it keys, "+
+			"or ask Grafana's operator to set allow_ambient_role = true in the section [plugin.%s]", ambientRoleVariable, ID)
 	}
 	if err := checkTrinoURL(given.TrinoURL); err != nil {
 		return settings{}, err

@@ -7,12 +7,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
+	"golang.org/x/term"
 
 	"github.com/winnow-logs/winnow/engine"
 )
@@ -53,7 +55,7 @@ func (c *queryCommand) Run(ctx context.Context) error {
 	}
 	options := c.options()
 	options.Trino = trinoOptions(c.Engine, c.Trino)
-	engine.SetProcessMemory(2 * int64(c.Memory))
+	engine.SetProcessMemory(int64(c.Memory))
 	lake, err := engine.Open(ctx, options)
 	if err != nil {
 		return usageError{err}
@@ -67,12 +69,28 @@ func (c *queryCommand) Run(ctx context.Context) error {
 	}
 	defer result.Close()
 
-	out := bufio.NewWriterSize(os.Stdout, 64<<10)
-	if err := cmp.Or(writers[c.Output](out, result), out.Flush()); err != nil {
+	if err := c.print(result); err != nil {
 		return err
 	}
 	c.report(result)
 	return nil
+}
+
+func (c *queryCommand) print(result *engine.Result) error {
+	write := func(to io.Writer) error {
+		out := bufio.NewWriterSize(to, 64<<10)
+		return cmp.Or(writers[c.Output](out, result), out.Flush())
+	}
+	if c.Output == "raw" || c.Output == "table" || !term.IsTerminal(int(os.Stdout.Fd())) {
+		return write(os.Stdout)
+	}
+	// CSV and JSON may hold characters that would command a terminal.
+	var text strings.Builder
+	if err := write(&text); err != nil {
+		return err
+	}
+	_, err := os.Stdout.WriteString(printableLines(text.String()))
+	return err
 }
 
 func (c *queryCommand) request(now time.Time) (engine.Request, error) {

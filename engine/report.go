@@ -15,6 +15,7 @@ func (r *run) report() {
 	stats := &r.result.Stats
 	for i, s := range r.scans {
 		done := s.Report()
+		stats.PlanMS += milliseconds(done.Compiling)
 		stats.FilesTotal += done.Files
 		stats.FilesPruned += done.FilesPruned
 		stats.RowGroupsTotal += done.Groups

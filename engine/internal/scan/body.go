@@ -3,6 +3,7 @@ package scan
 import (
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/winnow-logs/winnow/engine/internal/grams"
 	"github.com/winnow-logs/winnow/engine/internal/lake"
@@ -95,6 +96,7 @@ type analysis struct {
 	shapes     []lake.Shape
 	truths     []truth
 	facts      []shapeFacts
+	took       time.Duration
 	candidates []int32 // the shapes on which the test can be true
 
 	mu      sync.Mutex
@@ -124,6 +126,7 @@ func (t *bodyTest) analyse(shapes []lake.Shape) *analysis {
 	}
 	t.mu.Unlock()
 	a.once.Do(func() {
+		defer func(started time.Time) { a.took = time.Since(started) }(time.Now())
 		a.truths, a.facts = make([]truth, len(a.shapes)), make([]shapeFacts, len(a.shapes))
 		for i := range a.shapes {
 			if a.truths[i] = t.judge(&a.shapes[i], &a.facts[i]); a.truths[i].worthReading() {

@@ -2,6 +2,7 @@ package scan
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/winnow-logs/winnow/templates"
 )
@@ -14,6 +15,8 @@ type Report struct {
 	RowsExamined, RowsMatched int64
 	// Templates counts the template versions that some body test could not rule out.
 	Templates int64
+	// Compiling is the time spent judging body tests against templates, which happens as files are reached.
+	Compiling time.Duration
 	// SkippedUnspecified says that a severity floor passed over rows that have no severity.
 	SkippedUnspecified bool
 	Arms               []string // how each body test compiled
@@ -36,6 +39,9 @@ func (s *Scan) Report() Report {
 	const mostExplained = 20
 	matched := map[templates.Key]bool{}
 	for i, t := range s.bodyTests {
+		for _, a := range t.analyses {
+			r.Compiling += a.took
+		}
 		if arms := t.explain(matched); i < mostExplained {
 			r.Arms = append(r.Arms, arms)
 		}

@@ -31,6 +31,12 @@ linters:
     presets: [std-error-handling]
     paths: [node_modules]
   settings:
+    errcheck:
+      # A bufio.Writer keeps its first error for Flush, which is checked.
+      exclude-functions:
+        - (*bufio.Writer).Write
+        - (*bufio.Writer).WriteByte
+        - (*bufio.Writer).WriteString
     nolintlint:
       require-explanation: true
       require-specific: true

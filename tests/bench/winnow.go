@@ -38,7 +38,7 @@ func keep(build func() (string, error), dir string) (path, digest string, err er
 	if err != nil {
 		return "", "", err
 	}
-	path = filepath.Join(dir, filepath.Base(path))
+	path = filepath.Join(dir, "built-"+filepath.Base(path))
 	sum := sha256.Sum256(executable)
 	return path, hex.EncodeToString(sum[:6]), os.WriteFile(path, executable, 0o755)
 }

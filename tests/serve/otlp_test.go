@@ -162,12 +162,12 @@ func TestHTTPAnswers(t *testing.T) {
 		code    int
 		answer  string
 	}{
-		{line("plain"), []string{"Content-Type", "Application/JSON; charset=utf-8"}, 200, "{"},
-		{zipped(t, line("zipped")), gzipped, 200, "{"},
+		{line("plain"), []string{"Content-Type", "Application/JSON; charset=utf-8"}, 200, "{}"},
+		{zipped(t, line("zipped")), gzipped, 200, "{}"},
 		{request(`{"body":{"stringValue":"partly"}}`, `{"timeUnixNano":"18446744073709551615"}`), nil, 200, `"rejectedLogRecords":"1"`},
-		{"{}", nil, 200, "{"},
+		{"{}", nil, 200, "{}"},
 		{"", []string{"Content-Type", "application/x-protobuf"}, 200, ""},
-		{line("theirs"), []string{"X-Ourios-Tenant", "Team.A"}, 200, "{"},
+		{line("theirs"), []string{"X-Ourios-Tenant", "Team.A"}, 200, "{}"},
 		{line("no"), []string{"X-Scope-OrgID", "third"}, 403, "limit of 2 tenants"},
 		{line("no"), []string{"X-Scope-OrgID", "../up"}, 400, "invalid tenant"},
 		{line("no"), []string{"X-Scope-OrgID", "default", "X-Ourios-Tenant", "Team.A"}, 400, "two tenants"},
@@ -182,7 +182,7 @@ func TestHTTPAnswers(t *testing.T) {
 		{zipped(t, large), gzipped, 413, "after decompression"},
 		{request(strings.Repeat("{},", 200_000) + "{}"), nil, 413, "limit is 200,000"},
 	} {
-		if code, answer := s.post(c.body, c.headers...); code != c.code || !strings.Contains(answer, c.answer) {
+		if code, answer := s.post(c.body, c.headers...); code != c.code || !strings.Contains(answer, c.answer) || c.answer == "{}" && answer != "{}" {
 			t.Errorf("%.40q with %q: got %d %q, want %d %q", c.body, c.headers, code, answer, c.code, c.answer)
 		}
 	}

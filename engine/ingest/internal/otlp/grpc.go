@@ -29,15 +29,15 @@ func (r *Receiver) NewGRPCServer(options ...grpc.ServerOption) *grpc.Server {
 }
 
 func (r *Receiver) serveGRPC(_ any, stream grpc.ServerStream) error {
-	response, failure := r.export(stream.Context(), request{
+	outcome := r.export(stream.Context(), request{
 		transport: "grpc",
 		header:    func(name string) []string { return metadata.ValueFromIncomingContext(stream.Context(), name) },
 		read:      func() ([]byte, error) { return r.readMessage(stream) },
 	})
-	if failure != nil {
-		return failure.Err()
+	if outcome.Status != nil {
+		return outcome.Status.Err()
 	}
-	message, err := response.MarshalProto()
+	message, err := outcome.response(false)
 	if err != nil {
 		return err
 	}

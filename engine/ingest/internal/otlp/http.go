@@ -37,17 +37,17 @@ var httpStatus = map[codes.Code]int{
 // ServeHTTP answers a POST to /v1/logs, in the encoding that it came in.
 func (r *Receiver) ServeHTTP(w http.ResponseWriter, q *http.Request) {
 	mediaType, _, _ := mime.ParseMediaType(q.Header.Get("Content-Type")) // a bad one is refused below
-	response, failure := r.export(q.Context(), request{
+	outcome := r.export(q.Context(), request{
 		transport: "http", header: q.Header.Values, isJSON: mediaType == jsonType,
 		read: func() ([]byte, error) { return r.readBody(w, q, mediaType) },
 	})
-	contentType, marshalResponse, marshalStatus := protobufType, response.MarshalProto, proto.Marshal
+	contentType, marshalStatus := protobufType, proto.Marshal
 	if mediaType == jsonType {
-		contentType, marshalResponse, marshalStatus = jsonType, response.MarshalJSON, protojson.Marshal
+		contentType, marshalStatus = jsonType, protojson.Marshal
 	}
 	code := http.StatusOK
-	body, err := marshalResponse()
-	if failure != nil {
+	body, err := outcome.response(mediaType == jsonType)
+	if failure := outcome.Status; failure != nil {
 		code = cmp.Or(httpStatus[failure.Code()], http.StatusInternalServerError)
 		body, err = marshalStatus(failure.Proto())
 	}

@@ -71,17 +71,30 @@ type request struct {
 	read      func() ([]byte, error)
 }
 
-func (r *Receiver) export(ctx context.Context, q request) (plogotlp.ExportResponse, *status.Status) {
+func (r *Receiver) export(ctx context.Context, q request) Outcome {
 	outcome := Outcome{Transport: q.transport}
-	response := plogotlp.NewExportResponse()
 	if err := r.receive(ctx, q, &outcome); err != nil {
 		outcome = Outcome{Transport: q.transport, Tenant: outcome.Tenant, Status: statusOf(err)}
-	} else if rejected := outcome.Rejected; rejected.Count > 0 {
-		response.PartialSuccess().SetRejectedLogRecords(int64(rejected.Count))
-		response.PartialSuccess().SetErrorMessage(rejected.Reason)
 	}
 	r.observe(outcome)
-	return response, outcome.Status
+	return outcome
+}
+
+// response answers a request that succeeded. A full success must leave partial_success unset, which pdata cannot.
+func (o Outcome) response(isJSON bool) ([]byte, error) {
+	response := plogotlp.NewExportResponse()
+	response.PartialSuccess().SetRejectedLogRecords(int64(o.Rejected.Count))
+	response.PartialSuccess().SetErrorMessage(o.Rejected.Reason)
+	switch partial := o.Rejected.Count > 0; {
+	case partial && isJSON:
+		return response.MarshalJSON()
+	case partial:
+		return response.MarshalProto()
+	case isJSON:
+		return []byte("{}"), nil
+	default:
+		return []byte{}, nil
+	}
 }
 
 func (r *Receiver) receive(ctx context.Context, q request, outcome *Outcome) (err error) {

@@ -1,4 +1,4 @@
-import React, { Fragment } from 'react';
+import React from 'react';
 
 import { Button, Combobox, IconButton, MultiCombobox, Stack, Text } from '@grafana/ui';
 
@@ -29,14 +29,22 @@ export function AggregateRow({ stage: { measures = [], by = [] }, choices, onCha
   const setTerms = (terms: Term[], time?: Term) => onChange(aggregateStage(measures, time ? [...terms, time] : terms));
 
   return (
-    <Stack gap={0.5} alignItems="center" wrap>
+    <Stack direction="column" gap={0.5}>
       {measures.map((measure, i) => (
-        <Fragment key={i}>
+        <Stack key={i} gap={0.5} alignItems="center" wrap>
           <MeasureMenus
             measure={measure}
             choices={choices}
             onChange={(changed) => setMeasures(replaced(measures, i, changed))}
           />
+          {i === measures.length - 1 && (
+            <Button
+              variant="secondary"
+              icon="plus"
+              tooltip="Add measure"
+              onClick={() => setMeasures([...measures, { function: 'avg' }])}
+            />
+          )}
           {measures.length > 1 && (
             <IconButton
               name="times"
@@ -45,42 +53,38 @@ export function AggregateRow({ stage: { measures = [], by = [] }, choices, onCha
               onClick={() => setMeasures(removed(measures, i))}
             />
           )}
-        </Fragment>
+        </Stack>
       ))}
-      <Button
-        variant="secondary"
-        icon="plus"
-        tooltip="Add measure"
-        onClick={() => setMeasures([...measures, { function: 'avg' }])}
-      />
-      <Text color="secondary">&nbsp;by&nbsp;</Text>
-      <MultiCombobox
-        data-testid="winnow-by"
-        placeholder="Nothing"
-        width="auto"
-        minWidth={26}
-        maxWidth={70}
-        createCustomValue
-        options={choices.fields}
-        value={groups.map(printTerm)}
-        onChange={(chosen) =>
-          setTerms(
-            chosen.map(({ value }) => groups.find((term) => printTerm(term) === value) ?? { expr: value }),
-            bucket
-          )
-        }
-      />
-      <Text color="secondary">&nbsp;every&nbsp;</Text>
-      <Combobox
-        data-testid="winnow-every"
-        placeholder="Whole range"
-        width={20}
-        isClearable
-        createCustomValue
-        options={WIDTHS}
-        value={bucket?.expr.slice('bucket('.length, -1) ?? null}
-        onChange={(width) => setTerms(groups, width ? { ...bucket, expr: `bucket(${width.value})` } : undefined)}
-      />
+      <Stack gap={0.5} alignItems="center" wrap>
+        <Text color="secondary">by&nbsp;</Text>
+        <MultiCombobox
+          data-testid="winnow-by"
+          placeholder="Nothing"
+          width="auto"
+          minWidth={26}
+          maxWidth={70}
+          createCustomValue
+          options={choices.fields}
+          value={groups.map(printTerm)}
+          onChange={(chosen) =>
+            setTerms(
+              chosen.map(({ value }) => groups.find((term) => printTerm(term) === value) ?? { expr: value }),
+              bucket
+            )
+          }
+        />
+        <Text color="secondary">&nbsp;every&nbsp;</Text>
+        <Combobox
+          data-testid="winnow-every"
+          placeholder="Whole range"
+          width={20}
+          isClearable
+          createCustomValue
+          options={WIDTHS}
+          value={bucket?.expr.slice('bucket('.length, -1) ?? null}
+          onChange={(width) => setTerms(groups, width ? { ...bucket, expr: `bucket(${width.value})` } : undefined)}
+        />
+      </Stack>
     </Stack>
   );
 }

@@ -1,7 +1,7 @@
 import React, { type PropsWithChildren, useMemo, useState } from 'react';
 import { defer } from 'rxjs';
 
-import { Alert, Button, FieldValidationMessage, IconButton, LoadingPlaceholder, Stack } from '@grafana/ui';
+import { Alert, Button, FieldValidationMessage, LoadingPlaceholder, Stack } from '@grafana/ui';
 
 import type { WinnowDatasource } from '../datasource/datasource';
 import { useProblem } from '../editor/useProblem';
@@ -118,9 +118,9 @@ export function Builder({ datasource, value, params, span, onChange }: Props) {
 
 function Row({ name, onRemove, children }: PropsWithChildren<{ name: string; onRemove: () => void }>) {
   return (
-    <Stack gap={0.5} alignItems="center">
+    <Stack gap={0.5} alignItems="flex-start">
+      <Button variant="secondary" fill="text" icon="trash-alt" tooltip={`Remove ${name}`} onClick={onRemove} />
       {children}
-      <IconButton name="trash-alt" tooltip={`Remove ${name}`} onClick={onRemove} />
     </Stack>
   );
 }

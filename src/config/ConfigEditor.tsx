@@ -81,7 +81,7 @@ export function ConfigEditor(form: FormProps) {
             form={form}
             name="s3AmbientRole"
             label="Use the host's role"
-            description="Without keys, sign in as the machine or pod that runs Grafana"
+            description="Without keys, sign in as the machine or pod that runs Grafana. Its operator must set GF_PLUGIN_ALLOW_AMBIENT_ROLE"
           />
         </Section>
       )}
@@ -145,6 +145,7 @@ export function ConfigEditor(form: FormProps) {
           <CountSetting
             form={form}
             name="trinoAutoMiB"
+            placeholder="1024"
             label="Threshold"
             description="Trino runs scans that still cover more than this many MiB after pruning"
           />

@@ -15,6 +15,12 @@ export function runOf(frames: DataFrame[] | undefined, refId: string): Run | und
   return frames?.find((frame) => frame.refId === refId && frame.meta?.custom?.stats)?.meta?.custom as Run | undefined;
 }
 
+/** Failures that end no query, such as a poll of the live tail. Grafana shows only milder notices. */
+export function errorNotices(frames: DataFrame[] | undefined, refId: string): string[] {
+  const notices = frames?.flatMap((frame) => (frame.refId === refId && frame.meta?.notices) || []) ?? [];
+  return notices.filter(({ severity }) => severity === 'error').map(({ text }) => text);
+}
+
 export function spanOf(range: TimeRange): Span {
   return { from: range.from.valueOf(), to: range.to.valueOf() };
 }

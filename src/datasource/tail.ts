@@ -1,4 +1,4 @@
-import { defer, type Observable, of, switchMap } from 'rxjs';
+import { defer, type Observable, of, switchMap, tap } from 'rxjs';
 
 import { type DataQueryResponse, LiveChannelScope, LoadingState } from '@grafana/data';
 import { getGrafanaLiveSrv } from '@grafana/runtime';
@@ -29,7 +29,9 @@ export function tail(datasource: WinnowDatasource, query: Query): Observable<Dat
         addr: { ...channel, path: `tail/${randomKey()}`, data: query },
         buffer: { maxLength: query.maxLines ?? datasource.maxLines },
       });
-    })
+    }),
+    // The editor finds its results by refId, which a stream's frames lack.
+    tap(({ data }) => data.forEach((frame) => (frame.refId = key)))
   );
 }
 

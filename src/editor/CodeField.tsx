@@ -73,14 +73,18 @@ export function CodeField({ datasource, value, params, span, placeholder, onChan
   const unexpanded = unexpandedVariable(draft.text);
 
   useEffect(() => {
+    if (mounted) {
+      // Without the list of words only their colours are lost.
+      datasource.resources.language().then((language) => highlight(mounted.monaco, language), console.warn);
+    }
+  }, [mounted, datasource]);
+
+  useEffect(() => {
     const model = mounted?.editor.getModel();
     if (!mounted || !model) {
       return undefined;
     }
-    const { resources } = datasource;
-    // Without the list of words only their colours are lost.
-    resources.language().then((language) => highlight(mounted.monaco, language), console.warn);
-    const completions = provideCompletions(mounted.monaco, model, resources, span);
+    const completions = provideCompletions(mounted.monaco, model, datasource.resources, span);
     return () => completions.dispose();
   }, [mounted, datasource, span]);
 

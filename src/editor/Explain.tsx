@@ -17,10 +17,7 @@ export function Explain({ run }: { run?: Run }) {
   }
   const { stats, explain = [] } = run;
   const work = [
-    `${formatCount(stats.files_pruned)} of ${formatCount(stats.files_total)} files pruned`,
     `${formatCount(stats.templates_matched)} templates matched`,
-    `${formatCount(stats.rows_examined)} rows examined`,
-    `${formatCount(stats.rows_matched)} matched`,
     `planned in ${formatMs(stats.plan_ms)}`,
     `${formatBytes(stats.peak_memory_bytes)} of memory at most`,
   ];

@@ -1,11 +1,11 @@
-import React, { useState } from 'react';
+import React, { useId, useState } from 'react';
 
 import { CoreApp, LoadingState, type QueryEditorProps } from '@grafana/data';
-import { Button, InlineSwitch, RadioButtonGroup, Stack } from '@grafana/ui';
+import { Alert, Button, InlineSwitch, RadioButtonGroup, Stack } from '@grafana/ui';
 
 import { Builder } from '../builder/Builder';
 import type { WinnowDatasource } from '../datasource/datasource';
-import { runOf, spanOf } from '../datasource/frames';
+import { errorNotices, runOf, spanOf } from '../datasource/frames';
 import { Patterns } from '../patterns/Patterns';
 import type { Query, Settings } from '../types';
 import { useStable } from '../ui/hooks';
@@ -26,6 +26,7 @@ const MODES = [
 ];
 
 export function QueryEditor({ datasource, query, onChange, onRunQuery, data, range, app }: Props) {
+  const id = useId();
   const [open, setOpen] = useState<Partial<Record<(typeof VIEWS)[number], boolean>>>({});
   const shownRange = range ?? data?.timeRange;
   const span = useStable(shownRange && spanOf(shownRange));
@@ -44,12 +45,13 @@ export function QueryEditor({ datasource, query, onChange, onRunQuery, data, ran
   };
 
   return (
-    <Stack direction="column" gap={0.5}>
+    <Stack direction="column" gap={0.5} data-testid="winnow-editor">
       <Stack alignItems="center" justifyContent="space-between" wrap>
         <Stack gap={0}>
-          {VIEWS.map((view) => (
+          {VIEWS.map((view, i) => (
             <InlineSwitch
               key={view}
+              id={`${id}-${i}`}
               label={view}
               showLabel
               transparent
@@ -88,6 +90,9 @@ export function QueryEditor({ datasource, query, onChange, onRunQuery, data, ran
       )}
       <Chips datasource={datasource} query={query} onChange={changeAndRun} />
       <Options query={query} maxLines={datasource.maxLines} onChange={changeAndRun} />
+      {errorNotices(data?.series, query.refId).map((text) => (
+        <Alert key={text} severity="error" title={text} bottomSpacing={0} />
+      ))}
       {run && <RunSummary run={run} />}
       {open.Explain && <Explain run={run} />}
       {open.Patterns && span && (

@@ -49,14 +49,15 @@ export function Patterns({ datasource, query, bound, span, onChange }: Props) {
     useMemo(() => insights.changes(baseline === PREVIOUS ? undefined : baseline), [insights, baseline])
   );
 
-  const all = patterns.value ?? [];
-  const changed = (!changes.loading && changes.value) || [];
+  const all = patterns.value?.rows ?? [];
+  const changed = (!changes.loading && changes.value?.rows) || [];
   const rows = rowsOf(all, changed, order).filter(({ template }) =>
     template.toLowerCase().includes(search.toLowerCase())
   );
   const pages = Math.max(1, Math.ceil(rows.length / PAGE));
   const page = Math.min(wantedPage, pages);
   const loading = patterns.loading || changes.loading;
+  const notices = new Set([patterns, changes].flatMap(({ value }) => value?.notices ?? []));
   const error = patterns.error ?? changes.error;
 
   const filter = (template: number, operator: string) =>
@@ -116,6 +117,11 @@ export function Patterns({ datasource, query, bound, span, onChange }: Props) {
   return (
     <Pane title="Patterns" tools={tools}>
       {error && <Alert severity="error" title={error} bottomSpacing={0} />}
+      {[...notices].map((notice) => (
+        <Text key={notice} variant="bodySmall" color="warning">
+          {notice}
+        </Text>
+      ))}
       {rows.length > 0 && (
         <PatternTable
           rows={rows.slice((page - 1) * PAGE, page * PAGE)}

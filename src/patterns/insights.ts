@@ -19,6 +19,11 @@ export interface Change extends Pattern {
   previous: number;
 }
 
+export interface Listing<Row> {
+  rows: Row[];
+  notices: string[];
+}
+
 export interface SlotValues {
   param: number;
   values: ValueCount[];
@@ -36,19 +41,22 @@ export class Insights {
   ) {}
 
   /** Most frequent first. */
-  patterns(): Observable<Pattern[]> {
-    return this.table('patterns').pipe(map(patternsIn));
+  patterns(): Observable<Listing<Pattern>> {
+    return this.table('patterns').pipe(map((frame) => listing(frame, patternsIn(frame))));
   }
 
   /** Most surprising first. Without an offset, the comparison is with the period just before. */
-  changes(offset = `${Math.max(1, Math.ceil((this.span.to - this.span.from) / 1000))}s`): Observable<Change[]> {
+  changes(offset = `${Math.max(1, Math.ceil((this.span.to - this.span.from) / 1000))}s`): Observable<Listing<Change>> {
     return this.table(`changes(${offset})`).pipe(
       map((frame) =>
-        patternsIn(frame).map((pattern, row) => ({
-          ...pattern,
-          change: column<Change['change']>(frame, 'change')[row],
-          previous: column<number>(frame, 'previous_count')[row],
-        }))
+        listing(
+          frame,
+          patternsIn(frame).map((pattern, row) => ({
+            ...pattern,
+            change: column<Change['change']>(frame, 'change')[row],
+            previous: column<number>(frame, 'previous_count')[row],
+          }))
+        )
       )
     );
   }
@@ -99,6 +107,10 @@ export class Insights {
     const query: Query = { ...this.selection, derive: 'sample', stages, format: 'table' };
     return this.datasource.frames(query, this.span).pipe(map(([frame]) => frame));
   }
+}
+
+function listing<Row>(frame: DataFrame | undefined, rows: Row[]): Listing<Row> {
+  return { rows, notices: frame?.meta?.notices?.map(({ text }) => text) ?? [] };
 }
 
 function patternsIn(frame: DataFrame | undefined): Pattern[] {

@@ -48,7 +48,7 @@ func (r *report) chart() string {
 	for power := low; power <= high; power++ {
 		ms := math.Pow(10, power)
 		add(`<path d="M%.1f %dV%d" stroke="#e5e7eb"/>`, x(ms), top, bottom)
-		label(x(ms), bottom+18, "middle", faint, humanize.CommafWithDigits(ms, 3)+" ms")
+		label(x(ms), bottom+18, "middle", faint, humanize.Commaf(ms)+" ms")
 	}
 	if len(shown) > 1 {
 		label(width-20, 80, "end", faint, "vs fastest peer")

@@ -40,12 +40,13 @@ func inventMessages(seed int) (messages [][]string) {
 	return messages
 }
 
-// writeMessages goes round the messages, so message n is in rows n, n+manyTemplates and so on.
+// writeMessages gives each message its own stretch of time, as the miner keeps
+// fewer than manyTemplates in use at once.
 func writeMessages(out io.Writer, c *corpus, messages [][]string) error {
 	buffer := bufio.NewWriter(out)
 	step := c.To.Sub(c.From) / time.Duration(c.Rows)
 	for row := range c.Rows {
-		words := messages[row%len(messages)]
+		words := messages[row*len(messages)/c.Rows]
 		_, err := fmt.Fprintf(buffer, `{"ts":%q,"service":"app","body":"%s %d %s"}`+"\n",
 			c.From.Add(time.Duration(row)*step).Format(time.RFC3339Nano), strings.Join(words[:3], " "), row*7919%100_003, strings.Join(words[3:], " "))
 		if err != nil {
@@ -86,14 +87,16 @@ func (w *winnow) measurePlanning(ctx context.Context, s settings, c *corpus, e *
 		return err
 	}
 	var plans, queries, scans []float64
-	for n := range s.runs {
+	firstRow := func(n int) int { return (n*c.Rows + manyTemplates - 1) / manyTemplates }
+	for run := range s.runs {
+		n := run * manyTemplates / s.runs
 		phrase := strings.Join(messages[n][:3], " ")
 		for _, noPrune := range []bool{false, true} {
 			matches, stats, err := count(strconv.Quote(phrase[2:len(phrase)-2])+" | count", noPrune)
 			if err != nil {
 				return err
 			}
-			if want := (c.Rows - n + manyTemplates - 1) / manyTemplates; matches != want {
+			if want := firstRow(n+1) - firstRow(n); matches != want {
 				return fmt.Errorf("wrong answer among many templates: %d lines hold %q, not %d", matches, phrase, want)
 			}
 			if noPrune {

@@ -47,7 +47,9 @@ func (r *report) judge(tenth *report) {
 		r.atMost("Refresh's bytes / first run's", float64(f.Bytes)/float64(max(f.FirstBytes, 1)), 0.05)
 	}
 	if p := r.Extras.Planning; p != nil {
-		r.atMost("Planning among many templates / full scan", p.PlanMS/p.FullScanMS, 0.05)
+		r.atMost("Among many templates: `plan_ms` / full scan", p.PlanMS/p.FullScanMS, 0.05)
+		// Some templates are only judged during the scan, so this bounds planning from above.
+		r.atMost("Among many templates: whole query / full scan", p.QueryMS/p.FullScanMS, 0.05)
 	}
 	if tenth != nil {
 		r.judgeGrowth(winnow, tenth.Contenders[0])

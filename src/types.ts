@@ -70,6 +70,8 @@ export interface Filter {
   operator: string;
   value?: string;
   values?: string[];
+  /** Reminds the user what the value stands for. The backend ignores it. */
+  note?: string;
 }
 
 /** A time range in Unix milliseconds. */

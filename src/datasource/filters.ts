@@ -40,6 +40,7 @@ export function fromAdHoc({ key, operator, value, values }: AdHocVariableFilter)
 
 const SPELLINGS: Record<string, string> = { '=|': 'is one of', '!=|': 'is none of', '!contains': 'does not contain' };
 
-export function describeFilter({ key, operator, value = '', values = [value] }: Filter): string {
-  return `${key} ${SPELLINGS[operator] ?? operator} ${values.map((each) => JSON.stringify(each)).join(', ')}`;
+export function describeFilter({ key, operator, value = '', values = [value], note }: Filter): string {
+  const test = `${key} ${SPELLINGS[operator] ?? operator} ${values.map((each) => JSON.stringify(each)).join(', ')}`;
+  return note ? `${test} (${note})` : test;
 }

@@ -17,7 +17,7 @@ export type Row = Pattern & Partial<Change>;
 interface Props {
   rows: Row[];
   insights: Insights;
-  onFilter: (id: number, operator: '=' | '!=') => void;
+  onFilter: (pattern: Pattern, operator: '=' | '!=') => void;
   onPickValue: (id: number, param: number, value: string) => void;
 }
 
@@ -88,8 +88,8 @@ export function PatternTable({ rows, insights, onFilter, onPickValue }: Props) {
             </td>
             <td>
               <Stack gap={0.5}>
-                <IconButton name="search-plus" tooltip="Include" onClick={() => onFilter(row.id, '=')} />
-                <IconButton name="search-minus" tooltip="Exclude" onClick={() => onFilter(row.id, '!=')} />
+                <IconButton name="search-plus" tooltip="Include" onClick={() => onFilter(row, '=')} />
+                <IconButton name="search-minus" tooltip="Exclude" onClick={() => onFilter(row, '!=')} />
               </Stack>
             </td>
           </tr>

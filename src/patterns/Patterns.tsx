@@ -23,6 +23,7 @@ interface Props {
 }
 
 const PAGE = 8;
+const EXCERPT = 40;
 const PREVIOUS = 'previous';
 const BASELINES = [
   { label: 'the period before', value: PREVIOUS },
@@ -60,8 +61,10 @@ export function Patterns({ datasource, query, bound, span, onChange }: Props) {
   const notices = new Set([patterns, changes].flatMap(({ value }) => value?.notices ?? []));
   const error = patterns.error ?? changes.error;
 
-  const filter = (template: number, operator: string) =>
-    onChange(addFilter(query, { key: 'template_id', operator, value: String(template) }));
+  const filter = (pattern: Pattern, operator: string) =>
+    onChange(
+      addFilter(query, { key: 'template_id', operator, value: String(pattern.id), note: excerpt(pattern.template) })
+    );
   // param(n) has a meaning only beside its template's id, so both go into the text.
   const pickValue = async (template: number, param: number, value: string) => {
     const outline = await datasource.resources.outline(query.expr ?? '');
@@ -150,6 +153,11 @@ function rowsOf(patterns: Pattern[], changes: Change[], order: Order): Row[] {
   const changed = new Map(changes.map((change) => [keyOf(change), change]));
   const rows = patterns.map((pattern) => ({ ...changed.get(keyOf(pattern)), ...pattern }));
   return order === 'rare' ? rows.reverse() : rows;
+}
+
+function excerpt(text: string): string {
+  const characters = [...text];
+  return characters.length > EXCERPT ? `${characters.slice(0, EXCERPT).join('')}…` : text;
 }
 
 // Lines without a template fall into several groups, which share the id 0.

@@ -1,0 +1,75 @@
+import { test as base, expect, type Locator, type Page } from '@playwright/test';
+
+import type { Settings } from '../../src/types';
+
+import { HOUR, START } from './lake';
+
+/** The preview page, as a user works it. */
+export class Preview {
+  readonly code: Locator;
+  readonly lines: Locator;
+
+  constructor(readonly page: Page) {
+    this.code = page.getByTestId('winnow-code').locator('.view-lines');
+    this.lines = page.getByTestId('line');
+  }
+
+  async open(jsonData: Settings, search: Record<string, string> = {}) {
+    const url = process.env.WINNOW_TEST_URL;
+    await this.page.request.put(`${url}api/datasources/uid/winnow`, { data: { jsonData } });
+    await this.page.goto(`${url}?${new URLSearchParams({ from: `${START}`, to: `${START + HOUR}`, ...search })}`);
+    await this.page.waitForFunction(() => window.preview);
+  }
+
+  /** Opens a page without an editor, for tests of the datasource class. */
+  async connect(jsonData: Settings) {
+    await this.open(jsonData, { tab: 'Settings' });
+  }
+
+  section(name: string): Locator {
+    return this.page.getByRole('region', { name, exact: true });
+  }
+
+  async toggle(view: string) {
+    await this.page.locator('label', { hasText: view }).click();
+  }
+
+  async clear() {
+    await this.code.click();
+    await this.page.keyboard.press('ControlOrMeta+A');
+    await this.page.keyboard.press('Delete');
+  }
+
+  async run(expr: string) {
+    await this.clear();
+    await this.page.keyboard.insertText(expr);
+    await this.page.keyboard.press('Shift+Enter');
+  }
+
+  /** Types, and takes one of the completions that appear. */
+  async complete(typed: string, label: string) {
+    await this.page.keyboard.type(typed);
+    await this.page.locator('.suggest-widget.visible .label-name').getByText(label, { exact: true }).click();
+  }
+
+  async choose(menu: Locator, option: string, typed = option) {
+    await menu.click();
+    await menu.fill(typed);
+    await this.page.getByRole('option').getByText(option, { exact: true }).click();
+  }
+
+  async expectText(expr: string) {
+    // Monaco draws spaces as no-break spaces.
+    await expect.poll(async () => (await this.code.textContent())?.replaceAll('\u00a0', ' ')).toBe(expr);
+  }
+}
+
+/** A test that also fails when the page throws. */
+export const test = base.extend<{ preview: Preview }>({
+  preview: async ({ page }, use) => {
+    const errors: string[] = [];
+    page.on('pageerror', (error) => errors.push(error.stack ?? error.message));
+    await use(new Preview(page));
+    expect(errors).toEqual([]);
+  },
+});

@@ -24,6 +24,7 @@ type fake struct {
 	mu         sync.Mutex
 	statements []string
 	replies    []string
+	onFirst    func() // runs before the first statement is answered
 }
 
 func newFake(t *testing.T, replies ...string) *fake {
@@ -35,7 +36,9 @@ func newFake(t *testing.T, replies ...string) *fake {
 		reply := failure("GENERIC_INTERNAL_ERROR", "out of replies")
 		if r.Method == http.MethodPost {
 			statement, _ := io.ReadAll(r.Body)
-			f.statements = append(f.statements, string(statement))
+			if f.statements = append(f.statements, string(statement)); len(f.statements) == 1 && f.onFirst != nil {
+				f.onFirst()
+			}
 			reply = fmt.Sprintf(`"nextUri":%q`, f.URL+"/next")
 		} else if len(f.replies) > 0 {
 			reply, f.replies = f.replies[0], f.replies[1:]
@@ -157,6 +160,23 @@ func TestReplies(t *testing.T) {
 		if !strings.Contains(got, c.want) {
 			t.Errorf("%s: got %s, want %s", c.name, got, c.want)
 		}
+	}
+}
+
+func TestAQueryStartsAgainWhenItsFilesAreDeleted(t *testing.T) {
+	lake := ingest.Lake{URL: t.TempDir()}
+	for n := range 6 {
+		load(t, lake, numberedLines(n, 1))
+	}
+	f := newFake(t, row(2, 2), row(2), row(6, 6), row(6))
+	f.onFirst = func() {
+		if _, err := ingest.Compact(t.Context(), lake, ingest.CompactOptions{Grace: -1}); err != nil {
+			t.Error(err)
+		}
+	}
+	result, err := f.query(t, lake, "trino", engine.Request{Expr: `| count`})
+	if err != nil || result.Columns[0].Values[0] != int64(6) || len(f.statements) != 4 || f.statements[0] == f.statements[2] {
+		t.Errorf("got %+v, %v, after %d statements", result, err, len(f.statements))
 	}
 }
 

@@ -58,9 +58,9 @@ func (e *Engine) Query(ctx context.Context, request Request) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	result.release, result.reserve = release, account.Reserve
+	result.release, result.account = release, account
 	result.Stats.PlanCached, result.Stats.BytesRead = cached, meter.Bytes.Load()
-	_, result.Stats.PeakMemoryBytes = budget.Usage()
+	result.Stats.PeakMemoryBytes = account.Peak()
 	result.Stats.PlanMS += milliseconds(binding)
 	result.Stats.ElapsedMS = milliseconds(time.Since(started))
 	return result, nil

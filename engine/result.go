@@ -1,6 +1,10 @@
 package engine
 
-import "time"
+import (
+	"time"
+
+	"github.com/winnow-logs/winnow/engine/internal/vec"
+)
 
 // Result is a whole answer: log lines, or a table when Columns is not nil.
 // Close it when done, so that waiting queries can have its memory.
@@ -17,12 +21,16 @@ type Result struct {
 	Explain     []string // how the body tests compiled and what pruned what, a line each
 
 	release func()
-	reserve func(int64) error
+	account *vec.Account
 }
 
 // Reserve charges the query's budget for memory that the caller is about to
 // spend on presenting the result.
-func (r *Result) Reserve(bytes int64) error { return r.reserve(bytes) }
+func (r *Result) Reserve(bytes int64) error {
+	err := r.account.Reserve(bytes)
+	r.Stats.PeakMemoryBytes = r.account.Peak()
+	return err
+}
 
 // Close can be called more than once. The result stays readable.
 func (r *Result) Close() { r.release() }

@@ -102,7 +102,7 @@ func (r *run) notify(notice lake.Notice) {
 	defer r.mu.Unlock()
 	notices := r.result.Notices
 	if !slices.Contains(notices, Notice(notice)) && (len(notices) < mostNotices || notice.Incomplete && len(notices) < 2*mostNotices) {
-		r.result.Notices = append(notices, Notice(notice))
+		r.result.Notices = append(r.result.Notices, Notice(notice))
 	}
 }
 

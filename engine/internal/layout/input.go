@@ -12,7 +12,7 @@ import (
 // input reads ranges of one file for one query, opening it on first use.
 type input struct {
 	*source
-	ctx    context.Context //nolint:containedctx // it lives no longer than the call that made it
+	ctx    context.Context // it lives no longer than the call that made it
 	meter  *lake.Meter
 	reader bucket.Reader
 }

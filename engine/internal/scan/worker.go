@@ -18,7 +18,7 @@ var (
 // worker is one goroutine's state. It is the eval.Source of the batch that it has loaded.
 type worker struct {
 	*Scan
-	ctx         context.Context //nolint:containedctx // a worker lives no longer than the call that made it
+	ctx         context.Context // a worker lives no longer than the call that made it
 	Arena       *vec.Arena      // reset for each piece of a batch
 	readerArena *vec.Arena
 	evaluator   *eval.Evaluator

@@ -82,6 +82,12 @@ func (a *Account) Release(bytes int64) {
 	a.held -= bytes
 }
 
+// Peak is the most that has been reserved at once from the account's budget, by anyone.
+func (a *Account) Peak() int64 {
+	_, peak := a.budget.Usage()
+	return peak
+}
+
 // Close gives back everything. The account can be used, or closed, again.
 func (a *Account) Close() {
 	a.budget.Release(a.held)

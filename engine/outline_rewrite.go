@@ -79,11 +79,8 @@ func Quote(text string) string { return dsl.Quote(text) }
 
 // Spell turns a Label's name, or a field as a query spells it, into query text that names only that field.
 func Spell(name string) (string, error) {
-	if key, ok := strings.CutPrefix(name, "attr."); ok {
-		return dsl.Format(&dsl.Attribute{Key: key}), nil
-	}
-	if key, ok := strings.CutPrefix(name, "resource."); ok {
-		return dsl.Format(&dsl.Attribute{Key: key, Resource: true}), nil
+	if owner, key, dotted := strings.Cut(name, "."); dotted && slices.Contains(dsl.Owners, dsl.Owner(owner)) {
+		return dsl.Format(&dsl.Attribute{Owner: dsl.Owner(owner), Key: key}), nil
 	}
 	if name == "level" { // Grafana's word
 		return "severity", nil
@@ -152,7 +149,9 @@ func membership(field string, negate bool, values []string) (string, error) {
 }
 
 // typedFields are those that hold no text.
-var typedFields = []string{"severity", "template_id", "template_version", "flags", "confidence", "lossy", "ts", "observed_ts"}
+var typedFields = []string{
+	"severity", "template_id", "template_version", "flags", "dropped_attributes_count", "confidence", "lossy", "ts", "observed_ts",
+}
 
 func asText(field string) string {
 	if slices.Contains(typedFields, field) {

@@ -35,6 +35,18 @@ func TestOldSchema(t *testing.T) {
 	lake.refuses("true", "params", "missing")
 }
 
+func TestScopeAndDroppedCountCanBeQueried(t *testing.T) {
+	f := newFixture(t)
+	rows := f.mine("job 1 done", "job 2 done")
+	rows[0].ScopeVersion, rows[0].DroppedAttributes = "2.4", 3
+	rows[0].ScopeAttributes = []ourioslake.Attribute{{Key: "tier", Value: int64(7)}}
+	f.write(ourioslake.Layout{}, rows...)
+	lake := f.open()
+	lake.expect(`scope_version == "2.4" and scope.tier > 6 and dropped_attributes_count == 3`, "job 1 done")
+	lake.expect(`scope_version is null and scope["tier"] is null and dropped_attributes_count == 0`, "job 2 done")
+	lake.expect(`scope_schema_url is not null or resource_schema_url is not null or scope.other is not null`)
+}
+
 // Each query is asked twice, as the first may teach the reader to trust a column.
 func TestPromotionNeverChangesAnAnswer(t *testing.T) {
 	for name, promoted := range map[string]map[string]string{

@@ -20,6 +20,9 @@ type Row struct {
 	SeverityText, EventName string
 	TraceID                 string // in hex
 	Attributes              []Attribute
+	DroppedAttributes       uint32
+	ScopeVersion            string
+	ScopeAttributes         []Attribute
 
 	TemplateID uint64
 	Version    uint32
@@ -204,7 +207,7 @@ func (l *Lake) dataColumns(layout Layout) []column[Row] {
 		required("severity_number", small, func(r *Row) value { return parquet.Int32Value(r.Severity) }),
 		optional("severity_text", str, func(r *Row) value { return unlessZero(r.SeverityText, text) }),
 		required("attributes", plain(parquet.String()), func(r *Row) value { return attributeJSON(r.Attributes...) }),
-		required("dropped_attributes_count", count, zero),
+		required("dropped_attributes_count", count, func(r *Row) value { return u32(r.DroppedAttributes) }),
 		required("resource_attributes", str, func(r *Row) value {
 			if _, ok := resources[r.Service]; !ok {
 				resources[r.Service] = attributeJSON(Attribute{"service.name", r.Service})
@@ -215,6 +218,10 @@ func (l *Lake) dataColumns(layout Layout) []column[Row] {
 		optional[Row]("span_id", plain(parquet.Leaf(parquet.FixedLenByteArrayType(8))), nil),
 		required("flags", count, zero),
 		optional("event_name", str, func(r *Row) value { return unlessZero(r.EventName, text) }),
+		optional("scope_version", str, func(r *Row) value { return unlessZero(r.ScopeVersion, text) }),
+		optional("scope_attributes", str, func(r *Row) value {
+			return unlessZero(len(r.ScopeAttributes), func(int) value { return attributeJSON(r.ScopeAttributes...) })
+		}),
 		required("body_kind", small, func(r *Row) value { return parquet.Int32Value(r.BodyKind) }),
 		optional("body", plain(bin), func(r *Row) value { return unlessZero(r.Body, func(s *string) value { return text(*s) }) }),
 		{name: "params", node: listOf(layout.ListElement, params), add: func(row parquet.Row, leaf int, r *Row) parquet.Row {
@@ -228,7 +235,7 @@ func (l *Lake) dataColumns(layout Layout) []column[Row] {
 		required("lossy_flag", parquet.Leaf(parquet.BooleanType), func(r *Row) value { return parquet.BooleanValue(r.Lossy) }),
 		withBloom(optional("resource.service.name", str, func(r *Row) value { return unlessZero(r.Service, text) })),
 	}
-	for _, name := range []string{"scope_name", "scope_version", "scope_attributes", "resource_schema_url", "scope_schema_url"} {
+	for _, name := range []string{"scope_name", "resource_schema_url", "scope_schema_url"} {
 		columns = append(columns, optional[Row](name, str, nil))
 	}
 	for key, class := range layout.Promoted {

@@ -27,6 +27,8 @@ import (
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
+
+	"github.com/winnow-logs/winnow/engine"
 )
 
 func writeFile(t *testing.T, content string) string {
@@ -115,6 +117,15 @@ func TestSDKExportersOverTLSWithTokens(t *testing.T) {
 		lines := s.query(tenant, `severity == 18 and attr.ms * 2 == 3 and attr.big % 2 == 1 and not attr.retry and json(attr.user, "home.city") == "Oslo"`).Lines
 		if len(lines) != 3 {
 			t.Errorf("%s: typed tests pass %d records", tenant, len(lines))
+		}
+		for key, value := range want {
+			for operator, count := range map[string]int{"=": 3, "!=": 0} {
+				expr, err := engine.Narrow("", []engine.Filter{{Key: key, Operator: operator, Value: value}})
+				must(t, err)
+				if got := len(s.query(tenant, expr).Lines); got != count {
+					t.Errorf("%s: %s passes %d records, want %d", tenant, expr, got, count)
+				}
+			}
 		}
 		for i, line := range lines {
 			labels := map[string]string{}

@@ -141,6 +141,7 @@ func TestOuriosLakes(t *testing.T) {
 		| count by body
 		| patterns
 		| count, min(ts), max(observed_ts), avg(confidence), sum(attr.duration_ms) by service, severity, lossy, flags, scope, event_name, template
+		| count by scope_version, scope_schema_url, resource_schema_url, dropped_attributes_count, scope.tier
 		| count by attr.code, attr.name, attr.status, resource.host.name, trace_id, span_id
 		template_id == 1 | count by param(0)
 		icontains(body, "USER") | limit 3`

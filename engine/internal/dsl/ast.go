@@ -81,11 +81,24 @@ type Name struct {
 	Name string
 }
 
-// Attribute is attr.KEY or resource.KEY.
+// Owner is what an attribute describes, as a query spells it.
+type Owner string
+
+// The owners of attributes.
+const (
+	OfRecord   Owner = "attr"
+	OfResource Owner = "resource"
+	OfScope    Owner = "scope"
+)
+
+// Owners lists them all.
+var Owners = []Owner{OfRecord, OfResource, OfScope}
+
+// Attribute is attr.KEY, resource.KEY or scope.KEY.
 type Attribute struct {
 	node
-	Resource bool
-	Key      string
+	Owner Owner
+	Key   string
 }
 
 // Paren is an expression in parentheses.

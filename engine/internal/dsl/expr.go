@@ -196,18 +196,18 @@ func (p *parser) negative(start int) Expr {
 
 func (p *parser) word(t token) Expr {
 	root, key, dotted := strings.Cut(t.text, ".")
-	root = strings.ToLower(root)
-	isMap := root == "attr" || root == "resource"
+	owner := Owner(strings.ToLower(root))
+	isMap := slices.Contains(Owners, owner)
 	switch {
 	case isMap && dotted:
-		return &Attribute{node{Span: t.Span}, root == "resource", key}
+		return &Attribute{node{Span: t.Span}, owner, key}
 	case isMap && p.accept("["):
 		if p.token.kind != stringToken {
 			p.unexpected(`a quoted key, as in attr["user-agent"]`)
 		}
 		key = plainText(p.next().parts)
 		p.expect("]", "after the key")
-		return &Attribute{p.node(t.Start), root == "resource", key}
+		return &Attribute{p.node(t.Start), owner, key}
 	case !p.accept("("):
 		return &Name{node{Span: t.Span}, t.text}
 	case t.is("cast"), t.is("try_cast"):

@@ -82,8 +82,7 @@ func (e *String) print(p *printer) {
 }
 
 func (e *Attribute) print(p *printer) {
-	p.putIf(e.Resource, "resource")
-	p.putIf(!e.Resource, "attr")
+	p.put(string(e.Owner))
 	if e.Key != "" && pathLength(e.Key) == len(e.Key) {
 		p.put(".", e.Key)
 	} else {

@@ -9,14 +9,12 @@ import (
 // detail is a fixed field that is stored as a dictionary column, NULL when it is empty or 0.
 type detail struct {
 	column
-	queried record.FieldKind // notQueried when the language has no name for it
+	queried record.FieldKind
 	get     func(*Row) vec.Value
 	// One of these puts a stored value back.
 	set       func(*record.Record, vec.Value)
 	setOrigin func(*record.Origin, string)
 }
-
-const notQueried = ^record.FieldKind(0)
 
 var details = []detail{
 	{column: fixed(ColumnSeverityText, pq.Strings), queried: record.FieldSeverityText,
@@ -34,22 +32,22 @@ var details = []detail{
 	{column: fixed(ColumnFlags, pq.Int64s), queried: record.FieldFlags,
 		get: func(r *Row) vec.Value { return nonZero(r.Flags) },
 		set: func(r *record.Record, v vec.Value) { r.Flags = uint32(v.Int()) }},
-	{column: fixed(ColumnDroppedAttributes, pq.Int64s), queried: notQueried,
+	{column: fixed(ColumnDroppedAttributes, pq.Int64s), queried: record.FieldDroppedAttributes,
 		get: func(r *Row) vec.Value { return nonZero(r.DroppedAttributes) },
 		set: func(r *record.Record, v vec.Value) { r.DroppedAttributes = uint32(v.Int()) }},
 	{column: fixed(ColumnScope, pq.Strings), queried: record.FieldScope,
 		get:       func(r *Row) vec.Value { return optional(originOf(r).Scope) },
 		setOrigin: func(o *record.Origin, s string) { o.Scope = s }},
-	{column: fixed(ColumnScopeVersion, pq.Strings), queried: notQueried,
+	{column: fixed(ColumnScopeVersion, pq.Strings), queried: record.FieldScopeVersion,
 		get:       func(r *Row) vec.Value { return optional(originOf(r).ScopeVersion) },
 		setOrigin: func(o *record.Origin, s string) { o.ScopeVersion = s }},
-	{column: fixed(ColumnScopeSchemaURL, pq.Strings), queried: notQueried,
+	{column: fixed(ColumnScopeSchemaURL, pq.Strings), queried: record.FieldScopeSchemaURL,
 		get:       func(r *Row) vec.Value { return optional(originOf(r).ScopeSchemaURL) },
 		setOrigin: func(o *record.Origin, s string) { o.ScopeSchemaURL = s }},
-	{column: fixed(ColumnResourceSchemaURL, pq.Strings), queried: notQueried,
+	{column: fixed(ColumnResourceSchemaURL, pq.Strings), queried: record.FieldResourceSchemaURL,
 		get:       func(r *Row) vec.Value { return optional(originOf(r).ResourceSchemaURL) },
 		setOrigin: func(o *record.Origin, s string) { o.ResourceSchemaURL = s }},
-	{column: fixed(ColumnScopeAttributes, pq.Strings), queried: notQueried,
+	{column: fixed(ColumnScopeAttributes, pq.Strings), queried: record.FieldScopeAttribute,
 		get:       func(r *Row) vec.Value { return asObject(originOf(r).ScopeAttributes) },
 		setOrigin: func(o *record.Origin, s string) { o.ScopeAttributes = appendMembers(nil, s) }},
 }
@@ -62,6 +60,9 @@ func detailColumn(kind record.FieldKind) (name string, found bool) {
 	}
 	return "", false
 }
+
+// zeroWhenNull reports whether a detail is a number, which queries see as 0 where none is stored.
+func zeroWhenNull(field record.Field) bool { return field.Type() == vec.Int }
 
 func optional(text string) vec.Value {
 	if text == "" {

@@ -50,7 +50,7 @@ func (g *group) mayHoldInRest(field record.Field) bool {
 func (g *group) Bounds(field record.Field) lake.Bounds {
 	if field.Kind != record.FieldAttribute && field.Kind != record.FieldResource {
 		name, isDetail := detailColumn(field.Kind)
-		return lake.Bounds{AllNull: isDetail && field.Kind != record.FieldFlags && g.named[name] == nil}
+		return lake.Bounds{AllNull: isDetail && !zeroWhenNull(field) && g.named[name] == nil}
 	}
 	chunks := g.promoted[field]
 	if len(chunks) == 0 {
@@ -99,7 +99,7 @@ func (g *group) Holds(shape int32) bool { return g.held[shape/64]&(1<<(shape%64)
 // Filled implements lake.Indexed, from the pages that have values.
 func (g *group) Filled(field record.Field) []vec.Span {
 	chunks := g.promoted[field]
-	if name, isDetail := detailColumn(field.Kind); isDetail && field.Kind != record.FieldFlags && g.named[name] != nil {
+	if name, isDetail := detailColumn(field.Kind); isDetail && !zeroWhenNull(field) && g.named[name] != nil {
 		chunks = []*chunk{g.named[name]}
 	}
 	if len(chunks) == 0 {

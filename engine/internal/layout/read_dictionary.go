@@ -12,14 +12,18 @@ import (
 
 func (r *reader) detailColumn(field record.Field, name string, rows vec.Selection) (*vec.Vector, error) {
 	var absent vec.Value
-	if field.Kind == record.FieldFlags {
+	if zeroWhenNull(field) {
 		absent = vec.IntValue(0)
 	}
 	c := r.named[name]
 	if c == nil {
 		return vec.Repeat(r.arena, absent, r.extent.Rows)
 	}
-	return r.dictionaryColumn(field, []*chunk{c}, field.Type(), absent, nil, rows)
+	var convert func(vec.Value) vec.Value
+	if field.Kind == record.FieldScopeAttribute {
+		convert = memberNamed(field.Key)
+	}
+	return r.dictionaryColumn(field, []*chunk{c}, field.Type(), absent, convert, rows)
 }
 
 func (r *reader) attributeColumn(field record.Field, rows vec.Selection) (*vec.Vector, error) {
@@ -31,16 +35,19 @@ func (r *reader) attributeColumn(field record.Field, rows vec.Selection) (*vec.V
 	case !r.mayHoldInRest(field):
 		return &vec.Vector{Len: r.extent.Rows}, nil
 	}
-	member := func(object vec.Value) (found vec.Value) {
+	return r.dictionaryColumn(field, []*chunk{r.named[restColumn(field.Kind)]}, vec.Dynamic, vec.Value{}, memberNamed(field.Key), rows)
+}
+
+func memberNamed(key string) func(object vec.Value) vec.Value {
+	return func(object vec.Value) (found vec.Value) {
 		eachMember(object.Text(), func(attribute record.Attribute) bool {
-			if attribute.Key == field.Key {
+			if attribute.Key == key {
 				found = attribute.Value
 			}
-			return attribute.Key != field.Key
+			return attribute.Key != key
 		})
 		return found
 	}
-	return r.dictionaryColumn(field, []*chunk{r.named[restColumn(field.Kind)]}, vec.Dynamic, vec.Value{}, member, rows)
 }
 
 // dictionaryColumn joins chunks, of which each row uses at most one, into one vector.

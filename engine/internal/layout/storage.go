@@ -13,11 +13,14 @@ type Storage struct {
 	Rest        string     // the JSON column that may hold it instead, or ""
 }
 
-// StorageOf describes an attribute or resource key in a native group.
+// StorageOf describes the key of a record, resource or scope in a native group.
 func StorageOf(g lake.Group, field record.Field) (s Storage) {
 	own, ok := g.(*group)
 	if !ok {
 		return s
+	}
+	if field.Kind == record.FieldScopeAttribute {
+		return Storage{Rest: ColumnScopeAttributes}
 	}
 	for _, c := range own.promoted[field] {
 		s.Typed, s.IntsInFloat = append(s.Typed, c.kind), s.IntsInFloat || c.holdsInts

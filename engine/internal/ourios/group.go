@@ -23,15 +23,19 @@ type group struct {
 // The fields that are one column each.
 var (
 	numberColumns = map[record.FieldKind]string{
-		record.FieldSeverity:        columnSeverity,
-		record.FieldFlags:           columnFlags,
-		record.FieldTemplateID:      columnTemplateID,
-		record.FieldTemplateVersion: columnTemplateVersion,
+		record.FieldSeverity:          columnSeverity,
+		record.FieldFlags:             columnFlags,
+		record.FieldDroppedAttributes: columnDroppedAttributes,
+		record.FieldTemplateID:        columnTemplateID,
+		record.FieldTemplateVersion:   columnTemplateVersion,
 	}
 	textColumns = map[record.FieldKind]string{
-		record.FieldSeverityText: columnSeverityText,
-		record.FieldScope:        columnScope,
-		record.FieldEventName:    columnEventName,
+		record.FieldSeverityText:      columnSeverityText,
+		record.FieldScope:             columnScope,
+		record.FieldScopeVersion:      columnScopeVersion,
+		record.FieldScopeSchemaURL:    columnScopeSchemaURL,
+		record.FieldResourceSchemaURL: columnResourceSchemaURL,
+		record.FieldEventName:         columnEventName,
 	}
 	idColumns = map[record.FieldKind]string{
 		record.FieldTraceID: columnTraceID,

@@ -111,6 +111,8 @@ func (r *reader) column(field record.Field, rows vec.Selection) (*vec.Vector, er
 			name, err := findAttribute(json, serviceKey)
 			return unlessEmpty(name.Text()), err
 		})
+	case record.FieldScopeAttribute:
+		return r.dictionary(columnScopeAttributes, vec.Dynamic, rows, func(json string) (vec.Value, error) { return findAttribute(json, field.Key) })
 	case record.FieldAttribute, record.FieldResource:
 		a, _ := attributeOf(field)
 		return r.attribute(a, rows)

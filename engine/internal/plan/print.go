@@ -58,6 +58,8 @@ func formatField(f record.Field) string {
 		return "attr[" + dsl.Quote(f.Key) + "]"
 	case record.FieldResource:
 		return "resource[" + dsl.Quote(f.Key) + "]"
+	case record.FieldScopeAttribute:
+		return "scope[" + dsl.Quote(f.Key) + "]"
 	case record.FieldParam:
 		return fmt.Sprintf("param[%d of %d]", f.Slot, f.TemplateID)
 	case record.FieldStringBody:

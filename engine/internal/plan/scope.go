@@ -39,6 +39,12 @@ var fieldKinds = map[string]record.FieldKind{
 	"trace_id": record.FieldTraceID, "span_id": record.FieldSpanID, "flags": record.FieldFlags,
 	"template_id": record.FieldTemplateID, "template_version": record.FieldTemplateVersion,
 	"template": record.FieldTemplate, "confidence": record.FieldConfidence, "lossy": record.FieldLossy,
+	"scope_version": record.FieldScopeVersion, "scope_schema_url": record.FieldScopeSchemaURL,
+	"resource_schema_url": record.FieldResourceSchemaURL, "dropped_attributes_count": record.FieldDroppedAttributes,
+}
+
+var attributeKinds = map[dsl.Owner]record.FieldKind{
+	dsl.OfRecord: record.FieldAttribute, dsl.OfResource: record.FieldResource, dsl.OfScope: record.FieldScopeAttribute,
 }
 
 // synonyms are what other tools call our fields.
@@ -52,7 +58,7 @@ func spelling(node dsl.Expr) string {
 	const longest = 4 << 10
 	switch node := dsl.Unwrap(node).(type) {
 	case *dsl.Attribute:
-		if node.Resource && node.Key == "service.name" {
+		if isServiceName(node) {
 			return "service"
 		}
 	case *dsl.Name:
@@ -179,14 +185,15 @@ func (b *binder) rowField(f record.Field, node dsl.Expr) *Expr {
 }
 
 func (b *binder) attribute(node *dsl.Attribute) term {
-	f := record.Field{Kind: record.FieldAttribute, Key: node.Key}
-	if node.Resource {
-		f.Kind = record.FieldResource
-		if node.Key == "service.name" {
-			f = record.Field{Kind: record.FieldService}
-		}
+	f := record.Field{Kind: attributeKinds[node.Owner], Key: node.Key}
+	if isServiceName(node) {
+		f = record.Field{Kind: record.FieldService}
 	}
 	return term{Expr: b.rowField(f, node)}
+}
+
+func isServiceName(node *dsl.Attribute) bool {
+	return node.Owner == dsl.OfResource && node.Key == "service.name"
 }
 
 // body is what a string alone, and a pattern, test. No capture hides it.

@@ -29,6 +29,10 @@ var FieldNames = []Word{
 	{Name: "template", Signature: "string", Help: "The text of the line's template."},
 	{Name: "confidence", Signature: "float", Help: "How well the line fitted its template."},
 	{Name: "lossy", Signature: "bool", Help: "Whether the template alone cannot give the line back."},
+	{Name: "scope_version", Signature: "string", Help: "The instrumentation scope's version."},
+	{Name: "scope_schema_url", Signature: "string", Help: "The schema of the scope's and the record's attributes."},
+	{Name: "resource_schema_url", Signature: "string", Help: "The schema of the resource's attributes."},
+	{Name: "dropped_attributes_count", Signature: "int", Help: "How many attributes the sender left out."},
 }
 
 // Functions lists what an expression can call.

@@ -17,18 +17,23 @@ const (
 	FieldSeverityText
 	FieldService // also resource.service.name
 	FieldScope
+	FieldScopeVersion
+	FieldScopeSchemaURL
+	FieldResourceSchemaURL
 	FieldEventName
 	FieldTraceID // lower-case hex
 	FieldSpanID  // lower-case hex
 	FieldFlags
+	FieldDroppedAttributes
 	FieldTemplateID // 0 when the row has no template
 	FieldTemplateVersion
 	FieldTemplate   // the text of the row's own version; NULL when it has none
 	FieldConfidence // a float32, widened
 	FieldLossy
-	FieldAttribute // by Key
-	FieldResource  // by Key
-	FieldParam     // by TemplateID and Slot; NULL on rows of other templates
+	FieldAttribute      // by Key
+	FieldResource       // by Key
+	FieldScopeAttribute // by Key
+	FieldParam          // by TemplateID and Slot; NULL on rows of other templates
 )
 
 // Field names one column of a row. Fields compare with ==.
@@ -44,13 +49,13 @@ func (f Field) Type() vec.Type {
 	switch f.Kind {
 	case FieldTime, FieldObservedTime:
 		return vec.Time
-	case FieldBodyKind, FieldSequence, FieldSeverity, FieldFlags, FieldTemplateID, FieldTemplateVersion:
+	case FieldBodyKind, FieldSequence, FieldSeverity, FieldFlags, FieldDroppedAttributes, FieldTemplateID, FieldTemplateVersion:
 		return vec.Int
 	case FieldConfidence:
 		return vec.Float
 	case FieldLossy:
 		return vec.Bool
-	case FieldAttribute, FieldResource, FieldParam:
+	case FieldAttribute, FieldResource, FieldScopeAttribute, FieldParam:
 		return vec.Dynamic
 	default:
 		return vec.String

@@ -50,8 +50,12 @@ var (
 	}
 	textColumns = map[record.FieldKind]string{
 		record.FieldSeverityText: layout.ColumnSeverityText, record.FieldScope: layout.ColumnScope, record.FieldEventName: layout.ColumnEventName,
+		record.FieldScopeVersion: layout.ColumnScopeVersion, record.FieldScopeSchemaURL: layout.ColumnScopeSchemaURL,
+		record.FieldResourceSchemaURL: layout.ColumnResourceSchemaURL,
 	}
-	idColumns = map[record.FieldKind]string{record.FieldTraceID: layout.ColumnTraceID, record.FieldSpanID: layout.ColumnSpanID}
+	// Ourios stores these as unsigned 32-bit integers, which Trino reads as signed.
+	unsignedColumns = map[record.FieldKind]string{record.FieldFlags: layout.ColumnFlags, record.FieldDroppedAttributes: layout.ColumnDroppedAttributes}
+	idColumns       = map[record.FieldKind]string{record.FieldTraceID: layout.ColumnTraceID, record.FieldSpanID: layout.ColumnSpanID}
 )
 
 func (t *translator) field(f record.Field) value {
@@ -64,9 +68,10 @@ func (t *translator) field(f record.Field) value {
 	if column, ok := idColumns[f.Kind]; ok {
 		return value{scalar: t.let("lower(to_hex(%s))", quoted(column))}
 	}
+	if column, ok := unsignedColumns[f.Kind]; ok {
+		return value{whole: t.let("bitwise_and(coalesce(CAST(%s AS bigint), 0), 4294967295)", quoted(column))}
+	}
 	switch f.Kind {
-	case record.FieldFlags:
-		return value{whole: t.let("bitwise_and(coalesce(CAST(%s AS bigint), 0), 4294967295)", quoted(layout.ColumnFlags))}
 	case record.FieldObservedTime:
 		return value{whole: t.let("nullif(%s, 0)", observedColumn)}
 	case record.FieldBody, record.FieldStringBody:

@@ -68,6 +68,8 @@ func (o *ouriosFormat) field(f record.Field) value {
 		return value{float: o.let(`CAST("confidence" AS double)`)}
 	case record.FieldAttribute:
 		return o.attribute(`"attributes"`, f.Key)
+	case record.FieldScopeAttribute:
+		return o.attribute(o.let(`coalesce("scope_attributes", '[]')`), f.Key)
 	default:
 		return o.attribute(`"resource_attributes"`, f.Key)
 	}

@@ -61,11 +61,11 @@ var (
 		"time_unix_nano bigint", "observed_time_unix_nano bigint", "template_id bigint", "template_version integer",
 		"severity_number integer", "severity_text varchar", "body_kind integer", "body varchar",
 		"trace_id varbinary", "span_id varbinary", "event_name varchar", "scope_name varchar", "scope_version varchar",
-		"attributes varchar", "resource_attributes varchar", "scope_attributes varchar",
+		"attributes varchar", "resource_attributes varchar", "scope_attributes varchar", "scope_schema_url varchar", "resource_schema_url varchar",
 	}
-	nativeColumns = []string{"sequence bigint", "service varchar", "flags bigint"}
+	nativeColumns = []string{"sequence bigint", "service varchar", "flags bigint", "dropped_attributes_count bigint"}
 	ouriosColumns = []string{
-		"effective_time_unix_nano bigint", "flags integer", "confidence real", "lossy_flag boolean",
+		"effective_time_unix_nano bigint", "flags integer", "dropped_attributes_count integer", "confidence real", "lossy_flag boolean",
 		"params array(row(type_tag integer, value varchar))", "separators array(varchar)",
 	}
 	attributeTypes = map[vec.Type]string{vec.Bool: "integer", vec.Int: "bigint", vec.Float: "double", vec.String: "varchar"}

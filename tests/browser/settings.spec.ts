@@ -26,7 +26,7 @@ test('configures a lake, its limit and its links', async ({ preview, page }) => 
   await page.getByRole('textbox', { name: 'Tenant' }).fill(tenant);
   await page.getByLabel('Line limit').fill('1');
   await page.getByLabel('Select a data source').fill('Traces');
-  await page.keyboard.press('Enter');
+  await page.getByRole('option', { name: 'Traces' }).click();
   await page.getByRole('button', { name: 'Add derived field' }).click();
   await page.getByLabel('Name', { exact: true }).fill('order');
   await page.getByLabel('Regex, whose').fill('order=(\\w+)');

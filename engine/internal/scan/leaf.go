@@ -140,7 +140,8 @@ func (w *worker) boundedTruth(expr *plan.Expr, useFilters bool) (truth, error) {
 			bounds := w.group.Bounds(subject.Field)
 			// Integers were rounded to floats, so only a strict inequality proves anything.
 			below, above := value.Float() < bounds.Min, value.Float() > bounds.Max
-			may = !bounds.Numeric || !(below && op != plan.OpGreater || above && op != plan.OpLess)
+			outOfReach := below && op != plan.OpGreater || above && op != plan.OpLess
+			may = !bounds.Numeric || !outOfReach
 		case value.Type == vec.String && op == plan.OpEqual && useFilters && isPlainText(subject, conversion):
 			may, err = w.group.MayEqual(w.ctx, w.Meter, subject.Field, value.Text())
 		}

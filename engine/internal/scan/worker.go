@@ -99,7 +99,8 @@ func (w *worker) within(place int, work func() error) error {
 }
 
 func (w *worker) visit(window window, out sink) (err error) {
-	ref, cause := &w.groups[w.place], notPruned
+	ref := &w.groups[w.place]
+	var cause Cause
 	switch first, last := ref.extent.MinTime, ref.extent.MaxTime; {
 	case ref.extent.Rows == 0 || !w.NoPrune && !w.planWindow().overlaps(first, last):
 		cause = ByTime

@@ -54,8 +54,9 @@ func (b *Builder) Set(i int, value Value) error {
 		if err != nil {
 			return err
 		}
-		v.Data = append(data, value.text...)
-		v.Spans[i] = Span{uint32(len(data)), uint32(len(v.Data))}
+		start := len(data)
+		data = append(data, value.text...)
+		v.Data, v.Spans[i] = data, Span{uint32(start), uint32(len(data))}
 	default:
 		v.Ints[i] = value.Int()
 	}

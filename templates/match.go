@@ -151,6 +151,11 @@ func (s *search) passConstant(constant string, isFirst, isLast bool) bool {
 	carried := s.state
 	for i := 0; i < len(constant) && (own|carried|start) != 0; i++ {
 		mask := s.masks[constant[i]]
+		// Most bytes start no match, and passing them carries no state from one to the next.
+		for own|carried == 0 && mask&1 == 0 && i+1 < len(constant) && later != 0 {
+			i++
+			mask = s.masks[constant[i]]
+		}
 		own, carried, start = (own<<1|start)&mask, carried<<1&mask, later
 		ownSeen, carriedSeen = ownSeen|own, carriedSeen|carried
 	}

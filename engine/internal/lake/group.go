@@ -95,7 +95,8 @@ type Reader interface {
 	// The bytes are valid only during visit. A body that cannot be rendered is an error.
 	EachBody(rows vec.Selection, visit func(row uint16, body []byte)) error
 	// EachValue does the same for one slot position, which each row's Template has.
-	EachValue(position int, rows vec.Selection, visit func(row uint16, value []byte)) error
+	// It may pass over rows whose values, end to end among others, fail a screen that is not nil.
+	EachValue(position int, rows vec.Selection, screen func(values string) bool, visit func(row uint16, value []byte)) error
 	// Rows calls visit for each selected row, in order. The Row is reused, but
 	// its strings and slices are the caller's to keep. With bodiesOnly, fields
 	// other than the body, time and sequence may be left out.

@@ -23,12 +23,14 @@ type textChunk struct {
 
 func (t *textChunk) holds(row uint16) bool { return int32(row) >= t.start && int32(row) < t.end }
 
-func (t *textChunk) value(row uint16) []byte {
+func (t *textChunk) value(row uint16) []byte { return t.values(row, row) }
+
+// values returns those of some neighbouring rows, end to end.
+func (t *textChunk) values(first, last uint16) []byte {
 	if len(t.offsets) == 0 {
 		return nil
 	}
-	i := int32(row) - t.start
-	return t.data[t.offsets[i]:t.offsets[i+1]]
+	return t.data[t.offsets[int32(first)-t.start]:t.offsets[int32(last)-t.start+1]]
 }
 
 func (r *reader) text(position int) (*textChunk, error) {
@@ -81,18 +83,25 @@ func (r *reader) turnTo(t *textChunk, row uint16) (err error) {
 	return nil
 }
 
-func (r *reader) EachValue(position int, rows vec.Selection, visit func(row uint16, value []byte)) error {
+func (r *reader) EachValue(position int, rows vec.Selection, screen func(string) bool, visit func(row uint16, value []byte)) error {
 	t, err := r.text(position)
 	if err != nil {
 		return err
 	}
-	for _, row := range rows {
-		if !t.holds(row) {
-			if err := r.turnTo(t, row); err != nil {
+	for len(rows) > 0 {
+		if !t.holds(rows[0]) {
+			if err := r.turnTo(t, rows[0]); err != nil {
 				return err
 			}
 		}
-		visit(row, t.value(row))
+		onPage := rows[:rows.Before(int(t.end))]
+		rows = rows[len(onPage):]
+		if screen != nil && !screen(vec.View(t.values(onPage[0], onPage[len(onPage)-1]))) {
+			continue
+		}
+		for _, row := range onPage {
+			visit(row, t.value(row))
+		}
 	}
 	return nil
 }
@@ -105,7 +114,7 @@ func (r *reader) EachBody(rows vec.Selection, visit func(row uint16, body []byte
 		case shape.Template != nil:
 			line, err = r.render(shape, own, line, visit)
 		case shape.Kind != record.AbsentBody:
-			err = r.EachValue(keptBodies, own, visit)
+			err = r.EachValue(keptBodies, own, nil, visit)
 		}
 		if err != nil {
 			return err

@@ -81,7 +81,7 @@ func (r *reader) EachBody(rows vec.Selection, visit func(row uint16, body []byte
 	return r.failure(err)
 }
 
-func (r *reader) EachValue(position int, rows vec.Selection, visit func(row uint16, value []byte)) (err error) {
+func (r *reader) EachValue(position int, rows vec.Selection, _ func(string) bool, visit func(row uint16, value []byte)) (err error) {
 	if err := r.bind(); err != nil {
 		return err
 	}

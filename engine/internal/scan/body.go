@@ -3,6 +3,7 @@ package scan
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/winnow-logs/winnow/engine/internal/grams"
@@ -92,8 +93,11 @@ func (t *bodyTest) compile(requirement text.Requirement) (n need) {
 
 // analysis is a bodyTest's view of one slice of shapes.
 type analysis struct {
-	once       sync.Once
 	shapes     []lake.Shape
+	claimed    atomic.Int64 // shapes that some worker has taken to judge
+	judged     atomic.Int64
+	ready      chan struct{} // closed when the fields below are complete
+	started    time.Time
 	truths     []truth
 	facts      []shapeFacts
 	took       time.Duration
@@ -121,20 +125,41 @@ func (t *bodyTest) analyse(shapes []lake.Shape) *analysis {
 	t.mu.Lock()
 	a := t.analyses[&shapes[0]]
 	if a == nil || len(a.shapes) < len(shapes) {
-		a = &analysis{shapes: shapes, refined: map[evidence][]truth{}}
+		a = &analysis{
+			shapes: shapes, ready: make(chan struct{}), started: time.Now(),
+			truths: make([]truth, len(shapes)), facts: make([]shapeFacts, len(shapes)), refined: map[evidence][]truth{},
+		}
 		t.analyses[&shapes[0]] = a
 	}
 	t.mu.Unlock()
-	a.once.Do(func() {
-		defer func(started time.Time) { a.took = time.Since(started) }(time.Now())
-		a.truths, a.facts = make([]truth, len(a.shapes)), make([]shapeFacts, len(a.shapes))
-		for i := range a.shapes {
-			if a.truths[i] = t.judge(&a.shapes[i], &a.facts[i]); a.truths[i].worthReading() {
+	// Workers reach a file together, so they share its shapes out instead of waiting for the first.
+	const share = 32
+	for count := int64(len(a.shapes)); a.claimed.Load() < count; {
+		if end := a.claimed.Add(share); end-share < count {
+			t.judgeShare(a, end-share, min(end, count))
+		}
+	}
+	<-a.ready
+	return a
+}
+
+func (t *bodyTest) judgeShare(a *analysis, start, end int64) {
+	// Deferred, so that a panic leaves no worker waiting.
+	defer func() {
+		if a.judged.Add(end-start) < int64(len(a.shapes)) {
+			return
+		}
+		for i, outcome := range a.truths {
+			if outcome.worthReading() {
 				a.candidates = append(a.candidates, int32(i))
 			}
 		}
-	})
-	return a
+		a.took = time.Since(a.started)
+		close(a.ready)
+	}()
+	for i := start; i < end; i++ {
+		a.truths[i] = t.judge(&a.shapes[i], &a.facts[i])
+	}
 }
 
 // isNull reports whether the test is UNKNOWN on rows with that kind of body.

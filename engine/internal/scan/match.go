@@ -1,6 +1,8 @@
 package scan
 
 import (
+	"slices"
+
 	"github.com/winnow-logs/winnow/engine/internal/lake"
 	"github.com/winnow-logs/winnow/engine/internal/plan"
 	"github.com/winnow-logs/winnow/engine/internal/vec"
@@ -17,11 +19,13 @@ func (w *worker) TestBody(expr *plan.Expr, rows vec.Selection) (*vec.Vector, err
 	if out.Bools, err = vec.Alloc[bool](w.Arena, out.Len); err != nil {
 		return nil, err
 	}
-	if out.Nulls, err = vec.Alloc[bool](w.Arena, out.Len); err != nil {
-		return nil, err
-	}
 	clear(out.Bools)
-	clear(out.Nulls)
+	if slices.Contains(truths, canBeNull) {
+		if out.Nulls, err = vec.Alloc[bool](w.Arena, out.Len); err != nil {
+			return nil, err
+		}
+		clear(out.Nulls)
+	}
 	truthOf := func(shape int32) truth {
 		if w.NoPrune && truths[shape] != canBeNull {
 			return trueOrFalse
@@ -45,9 +49,10 @@ func (w *worker) TestBody(expr *plan.Expr, rows vec.Selection) (*vec.Vector, err
 		case inside == 0 || w.NoPrune || w.summary.Shapes[run.Shape].Template == nil:
 			err = w.eachText(wholeBody, own, test)
 		default:
+			// The test is a literal without anchors, so what fails on many values together fails on each.
 			for position := range eachBit(inside) {
 				if err == nil {
-					err = w.eachText(position, own, test)
+					err = w.reader.EachValue(position, own, expr.Test.Match, test)
 				}
 			}
 		}

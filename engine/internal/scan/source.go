@@ -84,7 +84,7 @@ func (w *worker) eachText(position int, rows vec.Selection, visit func(row uint1
 	case position == wholeBody:
 		return w.reader.EachBody(rows, visit)
 	default:
-		return w.reader.EachValue(position, rows, visit)
+		return w.reader.EachValue(position, rows, nil, visit)
 	}
 }
 

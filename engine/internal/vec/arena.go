@@ -15,6 +15,7 @@ const (
 type slab struct {
 	words []uint64
 	class int
+	next  *slab // in an arena's free list
 }
 
 var slabPools [pooledClasses]sync.Pool
@@ -25,7 +26,7 @@ var slabPools [pooledClasses]sync.Pool
 type Arena struct {
 	budget *Budget
 	lent   []*slab
-	free   [slabClasses][]*slab // still charged
+	free   [slabClasses]*slab // still charged
 }
 
 // NewArena returns an empty arena. Close it.
@@ -59,9 +60,9 @@ func Grow[T Plain](a *Arena, elements []T, more int) ([]T, error) {
 }
 
 func (a *Arena) take(class int) (*slab, error) {
-	var s *slab
-	if free := a.free[class]; len(free) > 0 {
-		s, a.free[class] = free[len(free)-1], free[:len(free)-1]
+	s := a.free[class]
+	if s != nil {
+		a.free[class], s.next = s.next, nil
 	} else {
 		if a.budget.Reserve(1<<class) != nil {
 			a.dropFree()
@@ -86,7 +87,7 @@ func (a *Arena) Mark() int { return len(a.lent) }
 // ResetTo takes back what was lent since Mark.
 func (a *Arena) ResetTo(mark int) {
 	for _, s := range a.lent[mark:] {
-		a.free[s.class] = append(a.free[s.class], s)
+		s.next, a.free[s.class] = a.free[s.class], s
 	}
 	a.lent = a.lent[:mark]
 }
@@ -101,14 +102,14 @@ func (a *Arena) Close() {
 }
 
 func (a *Arena) dropFree() {
-	for class, free := range a.free {
-		for _, s := range free {
+	for class := range a.free {
+		for s := a.free[class]; s != nil; s = a.free[class] {
+			a.free[class], s.next = s.next, nil
 			a.budget.Release(1 << class)
 			if class < pooledClasses {
 				slabPools[class].Put(s)
 			}
 		}
-		a.free[class] = nil
 	}
 }
 

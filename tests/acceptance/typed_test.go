@@ -282,3 +282,33 @@ func TestCompactionKeepsRowIDs(t *testing.T) {
 		}
 	}
 }
+
+// Few messages in large groups make the long runs that are counted a stretch at a time.
+func TestCountsOverLongRuns(t *testing.T) {
+	eachSeed(t, func(t *testing.T, d dice) {
+		l := newTinyLake(t, 1000)
+		l.fill(d, 2500, func(n int) oracle.Record {
+			r := d.typedRecord(n)
+			r.Body, r.Structured = fmt.Sprint("user ", d.IntN(50), " logged in"), false
+			r.Service, r.Level = pick(d, "api", "web"), pick(d, "info", "error")
+			return r
+		})
+		w := writer{dice: d, tame: true, params: new(int)}
+		count := []oracle.Measure{oracle.Count}
+		for range 30 {
+			q := oracle.Select(pick(d, oracle.Lit(true), oracle.Contains(oracle.Body, "1"), w.condition(1)))
+			if from := w.moment(); d.oneIn(2) {
+				q = q.Range(from, from.Add(time.Duration(1+d.IntN(600))*time.Minute))
+			}
+			terms := []oracle.Term{
+				oracle.Bucket(pick(d, 20*time.Minute, 47*time.Minute, time.Hour, 24*time.Hour)).As("at"),
+				pick(d, oracle.Service, oracle.Severity(">=", "error"), w.attr()).As("kind"),
+			}
+			l.check(q.Aggregate(count, pick(d, terms, terms[:1], terms[1:])...))
+		}
+		inOneBucket := l.check(oracle.Select(oracle.Lit(true)).Aggregate(count, oracle.Bucket(1000*24*time.Hour).As("at")))
+		if read := l.query("| count by bucket(1000d)").Stats.BytesRead; inOneBucket == nil || read > l.query("| count").Stats.BytesRead {
+			t.Errorf("groups that lie in one bucket cost %d bytes", read)
+		}
+	})
+}

@@ -50,7 +50,11 @@ func NewAggregator(a *plan.Aggregate, budget *vec.Budget) *Aggregator {
 var allInFirstGroup [vec.MaxRows]int32
 
 // Add takes in a batch's selected rows.
-func (g *Aggregator) Add(ev *Evaluator, b *Batch) error {
+func (g *Aggregator) Add(ev *Evaluator, b *Batch) error { return g.AddRepeated(ev, b, nil) }
+
+// AddRepeated counts each selected row as many times as repeats says, or once if that is nil.
+// Only measures without an argument see the repeats.
+func (g *Aggregator) AddRepeated(ev *Evaluator, b *Batch, repeats []int32) error {
 	rows, err := ev.begin(b)
 	if err != nil || len(rows) == 0 {
 		return err
@@ -60,9 +64,12 @@ func (g *Aggregator) Add(ev *Evaluator, b *Batch) error {
 		clear(g.terms)
 		g.terms, g.argument = g.terms[:0], result{}
 	}()
-	groups, err := g.assign(ev, rows)
+	groups, err := g.assign(ev, rows, repeats != nil || g.readsValues())
 	if err != nil {
 		return err
+	}
+	for i, times := range repeats {
+		g.rows[groups[i]] += int64(times) - 1
 	}
 	for i, measure := range g.measures {
 		if measure == nil {

@@ -104,8 +104,8 @@ func calculateFloats(op plan.Op, a, b float64) (float64, cause) {
 	return c, 0
 }
 
-// bucketStart rounds a time down to a multiple of width.
-func bucketStart(nanos, width int64) (start int64, ok bool) {
+// BucketStart rounds a time down to a multiple of width.
+func BucketStart(nanos, width int64) (start int64, ok bool) {
 	into := nanos % width
 	if into < 0 {
 		into += width

@@ -65,7 +65,7 @@ func functionOf(e *plan.Expr) function {
 		return total(toBool)
 	case plan.OpBucket:
 		return func(v vec.Value) (vec.Value, cause) {
-			start, ok := bucketStart(v.Int(), e.Value.Int())
+			start, ok := BucketStart(v.Int(), e.Value.Int())
 			return vec.TimeValue(start), cause(bit(!ok)) * timeOverflow
 		}
 	case plan.OpSeverityName:

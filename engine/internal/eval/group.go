@@ -26,8 +26,8 @@ func (t *term) value(digit int) vec.Value {
 	return t.values.at(digit)
 }
 
-// assign counts the rows into their groups. It returns each row's group if a measure needs that.
-func (g *Aggregator) assign(ev *Evaluator, rows vec.Selection) ([]int32, error) {
+// assign counts the rows into their groups. It returns each row's group if wanted.
+func (g *Aggregator) assign(ev *Evaluator, rows vec.Selection, wanted bool) ([]int32, error) {
 	cells, limit := 1, max(256, 2*len(rows))
 	for _, e := range g.plan.Groups {
 		t, err := ev.term(ev.compile(e), rows)
@@ -46,14 +46,14 @@ func (g *Aggregator) assign(ev *Evaluator, rows vec.Selection) ([]int32, error) 
 			return nil, err
 		}
 		g.rows[group] += int64(len(rows))
-		if group == 0 || !g.readsValues() {
+		if group == 0 || !wanted {
 			return allInFirstGroup[:len(rows)], nil
 		}
 		groups, err := vec.Alloc[int32](ev.arena, len(rows))
 		vec.Fill(groups, group)
 		return groups, err
 	case cells <= limit:
-		return g.assignByCell(ev.arena, len(rows), cells)
+		return g.assignByCell(ev.arena, len(rows), cells, wanted)
 	default:
 		return g.assignByKey(ev.arena, len(rows))
 	}
@@ -149,7 +149,7 @@ func countInLanes(counts, low, high []int32, stride, base, lane int) {
 	}
 }
 
-func (g *Aggregator) assignByCell(arena *vec.Arena, size, cells int) ([]int32, error) {
+func (g *Aggregator) assignByCell(arena *vec.Arena, size, cells int, wanted bool) ([]int32, error) {
 	c, err := g.grid(arena, size)
 	if err != nil {
 		return nil, err
@@ -168,7 +168,7 @@ func (g *Aggregator) assignByCell(arena *vec.Arena, size, cells int) ([]int32, e
 		}
 		g.rows[groupOfCell[cell]] += int64(count)
 	}
-	if !g.readsValues() {
+	if !wanted {
 		return nil, nil
 	}
 	groups, err := vec.Alloc[int32](arena, size)
@@ -253,10 +253,10 @@ func (ev *Evaluator) steppedTerm(x *result, step int64) (term, error) {
 		return term{}, err
 	}
 	values := x.Ints[:len(digits)]
-	origin, _ := bucketStart(values[0], step)
+	origin, _ := BucketStart(values[0], step)
 	var low, high int64
 	for i := 0; i < len(values); {
-		start, ok := bucketStart(values[i], step)
+		start, ok := BucketStart(values[i], step)
 		offset, why := calculateInts(plan.OpSubtract, start, origin)
 		digit := offset / step
 		low, high = min(low, digit), max(high, digit)

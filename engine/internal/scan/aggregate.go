@@ -24,16 +24,26 @@ func (s *Scan) Aggregate(ctx context.Context, head *plan.Aggregate, account *vec
 	parts := parts[*eval.Aggregator]{start: func() *eval.Aggregator { return eval.NewAggregator(head, s.Budget) }}
 	defer parts.close()
 	scope := s.resultScope(head)
-	if err := s.runAll(ctx, func() sink { return &aggregating{parts.add(), head, scope} }); err != nil {
+	if err := s.runAll(ctx, func() sink { return &aggregating{parts.add(), head, scope, stretchesOf(head)} }); err != nil {
 		return nil, err
 	}
 	return parts.table(account)
 }
 
 type aggregating struct {
-	total *eval.Aggregator
-	head  *plan.Aggregate
-	scope string // empty when results are not to be cached
+	total     *eval.Aggregator
+	head      *plan.Aggregate
+	scope     string     // empty when results are not to be cached
+	stretches *stretches // may be nil
+}
+
+func (a *aggregating) addGroup(to *eval.Aggregator, w *worker, window window) (matched int64, err error) {
+	return w.eachBatch(window, func() error {
+		if a.stretches.suit(w) {
+			return a.stretches.addTo(to, w)
+		}
+		return to.Add(w.evaluator, &w.batch)
+	})
 }
 
 // groupResult is what one whole row group adds to a query.
@@ -46,7 +56,7 @@ type groupResult struct {
 func (a *aggregating) scanGroup(w *worker, window window) error {
 	ref := &w.groups[w.place]
 	if a.scope == "" || !window.covers(ref.extent.MinTime, ref.extent.MaxTime) {
-		_, err := w.eachBatch(window, func() error { return a.total.Add(w.evaluator, &w.batch) })
+		_, err := a.addGroup(a.total, w, window)
 		return err
 	}
 	key := cache.Key{Scope: a.scope, Name: w.snapshot.Files[ref.file].Info().Key, Part: int64(ref.number)}
@@ -56,7 +66,7 @@ func (a *aggregating) scanGroup(w *worker, window window) error {
 		return a.total.Merge(kept.aggregates)
 	}
 	own := eval.NewAggregator(a.head, w.Budget)
-	matched, err := w.eachBatch(window, func() error { return own.Add(w.evaluator, &w.batch) })
+	matched, err := a.addGroup(own, w, window)
 	if err == nil {
 		err = a.total.Merge(own)
 	}

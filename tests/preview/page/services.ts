@@ -37,7 +37,9 @@ export function startServices(own: DataSourceInstanceSettings) {
   setDataSourceSrv({
     getList: (filters) => sources.filter(({ meta }) => !filters?.tracing || meta.tracing),
     getInstanceSettings: (ref?: DataSourceRef | string | null) =>
-      ref ? sources.find(({ uid }) => uid === (typeof ref === 'string' ? ref : ref.uid)) : own,
+      ref
+        ? sources.find(({ uid, name }) => (typeof ref === 'string' ? [uid, name].includes(ref) : uid === ref.uid))
+        : own,
   } as DataSourceSrv);
 }
 

@@ -89,7 +89,7 @@ func Metadata(footer []byte) (map[string]string, error) {
 	var parsed struct {
 		Pairs thrift.Slice[format.KeyValue] `thrift:"5,optional"`
 	}
-	if err := thrift.Unmarshal(new(thrift.CompactProtocol), footer, &parsed); err != nil {
+	if _, err := DecodeThrift(footer, &parsed); err != nil {
 		return nil, fmt.Errorf("footer: %w", err)
 	}
 	metadata := map[string]string{}

@@ -9,6 +9,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/winnow-logs/winnow/engine/internal/lake"
+	"github.com/winnow-logs/winnow/engine/internal/pq"
 	"github.com/winnow-logs/winnow/engine/internal/vec"
 )
 
@@ -196,7 +197,7 @@ func (c *Cursor) readHeader() (place, error) {
 			return place{}, err
 		}
 		var at place
-		length, err := decodeThrift(data, &at.header)
+		length, err := pq.DecodeThrift(data, &at.header)
 		if err == nil {
 			at.offset = c.unseen + int64(length)
 			return at, nil

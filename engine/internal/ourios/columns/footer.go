@@ -9,13 +9,12 @@ package columns
 import (
 	"encoding/binary"
 	"fmt"
-	"io"
 	"math"
 
-	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/winnow-logs/winnow/engine/internal/lake"
+	"github.com/winnow-logs/winnow/engine/internal/pq"
 )
 
 // Source is the bytes of one file.
@@ -71,29 +70,6 @@ func contain(err *error) {
 	}
 }
 
-// decodeThrift returns how many bytes the value took.
-func decodeThrift(data []byte, value any) (int, error) {
-	reader := new(thrift.CompactProtocol).NewReaderFromBytes(data)
-	err := thrift.NewDecoder(boundedLists{reader, len(data)}).Decode(value)
-	return reader.BytesRead(), err
-}
-
-// boundedLists refuses a list longer than the data, which the decoder would allocate.
-type boundedLists struct {
-	thriftReader
-	size int
-}
-
-type thriftReader = thrift.Reader
-
-func (r boundedLists) ReadList() (thrift.List, error) {
-	list, err := r.thriftReader.ReadList()
-	if err == nil && int(list.Size) > r.size-r.BytesRead() {
-		err = io.ErrUnexpectedEOF
-	}
-	return list, err
-}
-
 // ReadFooter lists the row groups that have rows.
 func ReadFooter(source Source, size int64) (groups []RowGroup, err error) {
 	defer contain(&err)
@@ -114,7 +90,7 @@ func ReadFooter(source Source, size int64) (groups []RowGroup, err error) {
 		return nil, err
 	}
 	var metadata format.FileMetaData
-	if _, err := decodeThrift(footer, &metadata); err != nil {
+	if _, err := pq.DecodeThrift(footer, &metadata); err != nil {
 		return nil, corrupt("footer: %v", err)
 	}
 	leaves, rows := leavesOf(metadata.Schema), int64(0)

@@ -4,9 +4,7 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"math/bits"
-	"sync"
 
-	"github.com/klauspost/compress/zstd"
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/encoding/rle"
 	"github.com/parquet-go/parquet-go/format"
@@ -126,11 +124,6 @@ func (c *Cursor) split(at *place) (parts, error) {
 	return parts{repetitions, definitions, data, at.header.DataPageHeader.V.Encoding}, nil
 }
 
-// unzstd never writes past the room it is given, whatever a frame claims.
-var unzstd = sync.OnceValues(func() (*zstd.Decoder, error) {
-	return zstd.NewReader(nil, zstd.WithDecodeAllCapLimit(true), zstd.WithDecoderConcurrency(0))
-})
-
 // payload reads a page and decompresses all but its first raw bytes.
 func (c *Cursor) payload(at *place, raw int, compressed bool) ([]byte, error) {
 	size, storedSize := int(at.header.UncompressedPageSize), int(at.header.CompressedPageSize)
@@ -152,15 +145,7 @@ func (c *Cursor) payload(at *place, raw int, compressed bool) ([]byte, error) {
 		return nil, err
 	}
 	data = data[:copy(data, stored[:raw])]
-	var rest []byte
-	if c.chunk.codec == format.Zstd {
-		var decoder *zstd.Decoder
-		if decoder, err = unzstd(); err == nil {
-			rest, err = decoder.DecodeAll(stored[raw:], data[raw:])
-		}
-	} else {
-		rest, err = parquet.LookupCompressionCodec(c.chunk.codec).Decode(data[raw:], stored[raw:])
-	}
+	rest, err := decompress(c.chunk.codec, data[raw:], stored[raw:])
 	if err != nil {
 		return nil, corrupt("decompress a page: %v", err)
 	}

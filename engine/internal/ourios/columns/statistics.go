@@ -6,6 +6,8 @@ import (
 
 	"github.com/parquet-go/parquet-go/bloom"
 	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/winnow-logs/winnow/engine/internal/pq"
 )
 
 // The methods in this file accept a nil Chunk, which is a column that the file lacks.
@@ -72,7 +74,7 @@ func (c *Chunk) InBloom(source Source, fileSize int64, value string) (found bool
 		return false, err
 	}
 	var header format.BloomFilterHeader
-	length, err := decodeThrift(data, &header)
+	length, err := pq.DecodeThrift(data, &header)
 	start, size := c.bloom+int64(length), int64(header.NumBytes)
 	_, plain := header.Compression.Value.(*format.BloomFilterUncompressed)
 	if usable := err == nil && plain && size > 0 && size%bloom.BlockSize == 0 && start+size <= fileSize; !usable {

@@ -86,6 +86,9 @@ func (l *leaf) readNumbers(numbers []int64, data []byte) error {
 
 // toPlain serves encodings that Ourios does not write, but a tool that rewrote its files may.
 func (c *Cursor) toPlain(from encoding.Encoding, data []byte, count int) (plain []byte, err error) {
+	if err := c.checkCount(from.Encoding(), data, count); err != nil {
+		return nil, err
+	}
 	// The library allocates, so take as much from the budget first.
 	size := 2*from.EstimateDecodeByteArraySize(data) + 2*count*max(8, c.chunk.width)
 	if err := c.reader.budget.Reserve(int64(size)); err != nil {

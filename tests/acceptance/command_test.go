@@ -75,7 +75,8 @@ func TestLoghubReadsBackByteForByte(t *testing.T) {
 var junk = map[string]func(dice) string{
 	"random words": dice.words,
 	"unique JSON": func(d dice) string {
-		return fmt.Sprintf(`{"%s_":%d,"%s_":%q}`, d.word(), d.Int32(), d.text(letters, 9), d.word())
+		// The digit keeps a key from spelling a field's name, such as msg, which would become the body.
+		return fmt.Sprintf(`{"%s1":%d,"%s2":%q}`, d.word(), d.Int32(), d.text(letters, 9), d.word())
 	},
 }
 

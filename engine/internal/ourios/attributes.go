@@ -2,7 +2,6 @@ package ourios
 
 import (
 	"errors"
-	"math"
 	"slices"
 	"strconv"
 
@@ -130,7 +129,7 @@ func (p *parser) value() (value vec.Value, isJSON bool) {
 			value, _ = vec.IntValue(n), p.ok(err)
 		case "doubleValue":
 			f, err := p.Float()
-			value, _ = floatValue(f), p.ok(err)
+			value, _ = record.FloatAttribute(f), p.ok(err)
 		case "arrayValue":
 			value, isJSON = p.collection("[]", p.appendPlain), true
 		case "kvlistValue":
@@ -140,19 +139,6 @@ func (p *parser) value() (value vec.Value, isJSON bool) {
 		}
 	}
 	return value, isJSON
-}
-
-func floatValue(f float64) vec.Value {
-	switch {
-	case math.IsNaN(f):
-		return vec.StringValue("NaN")
-	case math.IsInf(f, 1):
-		return vec.StringValue("Infinity")
-	case math.IsInf(f, -1):
-		return vec.StringValue("-Infinity")
-	default:
-		return vec.FloatValue(f)
-	}
 }
 
 func (p *parser) collection(brackets string, appendItem func([]byte) []byte) vec.Value {

@@ -1,7 +1,11 @@
 // Package record is the row model that ingest, both kinds of lake and queries share.
 package record
 
-import "github.com/winnow-logs/winnow/engine/internal/vec"
+import (
+	"math"
+
+	"github.com/winnow-logs/winnow/engine/internal/vec"
+)
 
 // BodyKind says what a record's body is.
 type BodyKind uint8
@@ -48,4 +52,18 @@ type Record struct {
 	DroppedAttributes uint32
 	Severity          uint8 // OpenTelemetry's number; 0 is unspecified
 	BodyKind          BodyKind
+}
+
+// FloatAttribute is a float as an attribute holds it: one that is not finite becomes its name.
+func FloatAttribute(f float64) vec.Value {
+	switch {
+	case math.IsNaN(f):
+		return vec.StringValue("NaN")
+	case math.IsInf(f, 1):
+		return vec.StringValue("Infinity")
+	case math.IsInf(f, -1):
+		return vec.StringValue("-Infinity")
+	default:
+		return vec.FloatValue(f)
+	}
 }

@@ -11,7 +11,6 @@ import (
 	"go.opentelemetry.io/collector/pdata/plog"
 
 	"github.com/winnow-logs/winnow/engine/internal/record"
-	"github.com/winnow-logs/winnow/engine/internal/vec"
 )
 
 // MaxDepth is how deep arrays and maps may nest in a body or an attribute.
@@ -112,17 +111,4 @@ func (c *converter) record(log plog.LogRecord, now int64) (record.Record, error)
 	}
 	r.Attributes, err = c.attributes(log.Attributes())
 	return r, err
-}
-
-func finite(f float64) vec.Value {
-	switch {
-	case math.IsNaN(f):
-		return vec.StringValue("NaN")
-	case math.IsInf(f, 1):
-		return vec.StringValue("Infinity")
-	case math.IsInf(f, -1):
-		return vec.StringValue("-Infinity")
-	default:
-		return vec.FloatValue(f)
-	}
 }

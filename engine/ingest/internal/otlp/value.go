@@ -58,7 +58,7 @@ func scalar(v pcommon.Value) vec.Value {
 	case pcommon.ValueTypeInt:
 		return vec.IntValue(v.Int())
 	case pcommon.ValueTypeDouble:
-		return finite(v.Double())
+		return record.FloatAttribute(v.Double())
 	case pcommon.ValueTypeBool:
 		return vec.BoolValue(v.Bool())
 	case pcommon.ValueTypeBytes:

@@ -21,10 +21,12 @@ test('completes fields, values, message text and stages', async ({ preview, page
   await preview.complete('serv', 'service');
   await preview.expectText('attr.region == "eu" and "declined with code" | count_distinct(service)');
 
-  const colours = await preview.code
-    .locator('span span')
-    .evaluateAll((spans) => spans.map((span) => getComputedStyle(span).color));
-  expect(new Set(colours).size).toBeGreaterThanOrEqual(4);
+  // Monaco replaces a line's spans whenever it draws, so they are found and read in one step.
+  const colours = () =>
+    preview.code.evaluate(
+      (lines) => new Set([...lines.querySelectorAll('span span')].map((span) => getComputedStyle(span).color)).size
+    );
+  await expect.poll(colours).toBeGreaterThanOrEqual(4);
 });
 
 test("underlines the parser's error while typing, and shows a failed run", async ({ preview, page }) => {

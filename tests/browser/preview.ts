@@ -1,3 +1,5 @@
+import { setTimeout } from 'node:timers/promises';
+
 import { test as base, expect, type Locator, type Page } from '@playwright/test';
 
 import type { Settings } from '../../src/types';
@@ -64,11 +66,24 @@ export class Preview {
   }
 }
 
+/** Brings out races: the page computes slowly, and answers come late and out of order. */
+async function slowDown(page: Page) {
+  const session = await page.context().newCDPSession(page);
+  await session.send('Emulation.setCPUThrottlingRate', { rate: 3 });
+  await page.route('**/api/**', async (route) => {
+    await setTimeout(Math.random() * 400);
+    await route.continue();
+  });
+}
+
 /** A test that also fails when the page throws. */
 export const test = base.extend<{ preview: Preview }>({
   preview: async ({ page }, use) => {
     const errors: string[] = [];
     page.on('pageerror', (error) => errors.push(error.stack ?? error.message));
+    if (process.env.WINNOW_TEST_SLOW) {
+      await slowDown(page);
+    }
     await use(new Preview(page));
     expect(errors).toEqual([]);
   },

@@ -6,6 +6,7 @@ import { printAggregate, printTerm } from '../language/print';
 import type { Measure, Stage, Term } from '../types';
 import { DraftInput } from '../ui/DraftInput';
 import { removed, replaced } from '../ui/lists';
+import { SearchMenu } from '../ui/SearchMenu';
 
 import type { Choices } from './choices';
 
@@ -104,7 +105,7 @@ function MeasureMenus({
 
   return (
     <>
-      <Combobox
+      <SearchMenu
         data-testid="winnow-function"
         width={18}
         options={choices.aggregates}
@@ -112,7 +113,7 @@ function MeasureMenus({
         onChange={({ value }) => set(value, COUNTS.includes(value) ? undefined : subject, rank)}
       />
       {(subject || !COUNTS.includes(measure.function)) && (
-        <Combobox
+        <SearchMenu
           data-testid="winnow-argument"
           placeholder="Field"
           width={24}

@@ -7,6 +7,7 @@ import { hasLooseOr } from '../language/lexer';
 import { literalFor, printCondition, takesList } from '../language/print';
 import type { Condition, Literal } from '../types';
 import { DraftInput } from '../ui/DraftInput';
+import { SearchMenu } from '../ui/SearchMenu';
 
 import type { Choices } from './choices';
 
@@ -77,7 +78,7 @@ export function ConditionRow({ condition, choices, onChange }: Props) {
 
   return (
     <>
-      <Combobox
+      <SearchMenu
         data-testid="winnow-field"
         placeholder="Field"
         width={26}
@@ -104,7 +105,7 @@ export function ConditionRow({ condition, choices, onChange }: Props) {
         />
       ) : (
         !operator.startsWith('is ') && (
-          <Combobox
+          <SearchMenu
             {...valueMenu}
             width="auto"
             minWidth={31}

@@ -1,7 +1,7 @@
 import React, { useId } from 'react';
 
 import type { QueryEditorProps } from '@grafana/data';
-import { Combobox, Field } from '@grafana/ui';
+import { Field } from '@grafana/ui';
 
 import { matching } from '../builder/choices';
 import type { WinnowDatasource } from '../datasource/datasource';
@@ -9,6 +9,7 @@ import { spanOf } from '../datasource/frames';
 import type { Query, Settings, VariableQuery } from '../types';
 import { countIn, DraftInput } from '../ui/DraftInput';
 import { useStable } from '../ui/hooks';
+import { SearchMenu } from '../ui/SearchMenu';
 
 import { CodeField } from './CodeField';
 
@@ -28,7 +29,7 @@ export function VariableEditor({ datasource, query, range, onChange }: Props) {
   return (
     <>
       <Field label="Field" description="Its values in the dashboard's time range become the options">
-        <Combobox
+        <SearchMenu
           id={`${id}-field`}
           width={40}
           createCustomValue

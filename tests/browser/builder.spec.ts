@@ -46,6 +46,21 @@ test('keeps what it cannot show as menus', async ({ preview, page }) => {
   await expect(preview.section('Query')).toContainText(expr('checkout').replace('0.5', '0.9'));
 });
 
+test('keeps what is being typed into a menu when the check of the query comes back', async ({ preview, page }) => {
+  await preview.open(shop.settings, { expr: 'service == "auth" and length(servce) > 1' });
+  const menu = page.getByTestId('winnow-value');
+  let release = () => {};
+  const typed = new Promise<void>((resolve) => (release = resolve));
+  await page.route('**/resources/check', (route) => typed.then(() => route.continue()));
+  await page.getByRole('radio', { name: 'Builder' }).click();
+  await menu.click();
+  await menu.fill('che');
+  release();
+  await expect(preview.section('Query').getByRole('alert')).toContainText('servce');
+  await expect(page.getByRole('option', { name: 'checkout' })).toBeVisible();
+  await expect(menu).toHaveValue('che');
+});
+
 test('leaves a broken query alone', async ({ preview, page }) => {
   await preview.open(shop.settings, { expr: 'service = "auth"' });
   await page.getByRole('radio', { name: 'Builder' }).click();

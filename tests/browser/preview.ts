@@ -18,7 +18,8 @@ export class Preview {
 
   async open(jsonData: Settings, search: Record<string, string> = {}) {
     const url = process.env.WINNOW_TEST_URL;
-    await this.page.request.put(`${url}api/datasources/uid/winnow`, { data: { jsonData } });
+    const secureJsonData = { s3SecretKey: '', trinoPassword: '' };
+    await this.page.request.put(`${url}api/datasources/uid/winnow`, { data: { jsonData, secureJsonData } });
     await this.page.goto(`${url}?${new URLSearchParams({ from: `${START}`, to: `${START + HOUR}`, ...search })}`);
     await this.page.waitForFunction(() => window.preview);
   }

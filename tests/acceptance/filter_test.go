@@ -245,9 +245,10 @@ func TestPluginRecoversFromRefusalAndCancellation(t *testing.T) {
 
 	roomy, cancelled := l.datasource(host.JSON{"resultCache": false}), 0
 	l.checkPlugin(t, roomy, small)
-	for wait := time.Millisecond; wait < 20*time.Millisecond; wait *= 2 {
+	// No template can answer a test of lower(body), so all eight megabytes are read.
+	for wait := 100 * time.Microsecond; wait < 20*time.Millisecond; wait *= 2 {
 		ctx, cancel := context.WithTimeout(t.Context(), wait)
-		frames, err := ask(ctx, roomy, host.JSON{"expr": `body =~ "([0-9a-f]{2})+.$" | count`, "format": "table"})
+		frames, err := ask(ctx, roomy, host.JSON{"expr": `lower(body) =~ "([0-9a-f]{2})+.$" | count`, "format": "table"})
 		cancel()
 		if err != nil {
 			cancelled++

@@ -177,3 +177,33 @@ func TestRandomTextSearchOnLoghub(t *testing.T) {
 		l.search(d, 80)
 	})
 }
+
+func TestSearchReadsOnlyTheSlotsThatMatter(t *testing.T) {
+	t.Parallel()
+	l, d := newLake(t), newDice(1)
+	l.RowGroupRows = 2000
+	lines := make([]string, 40_000)
+	for i := range lines {
+		lines[i] = fmt.Sprintf("request 0%s ended with status %d after %d ms", d.text(hexDigits, 40), pick(d, 200, 404, 503), d.IntN(90))
+	}
+	l.addLines(lines...)
+	read := func(condition oracle.Expr) int64 {
+		q := oracle.Select(condition).Aggregate([]oracle.Measure{oracle.Count})
+		l.query(q.Text) // for the filters to be in memory
+		return l.check(q).Stats.BytesRead
+	}
+	ids := read(oracle.Matches(oracle.Body, `request 0[0-7]`))
+	for _, c := range []struct {
+		condition oracle.Expr
+		most      int64
+	}{
+		{oracle.Matches(oracle.Body, `status [45]\d\d after [1-4]\d? ms`), ids / 5},
+		{oracle.Matches(oracle.Body, `^request \w+ ended .* \d+ ms$`), ids / 100},
+		{oracle.Matches(oracle.Body, `\w{50}`), ids / 100},
+		{oracle.Contains(oracle.Body, "status 404 after"), ids * 2 / 3},
+	} {
+		if got := read(c.condition); got > c.most {
+			t.Errorf("%v read %d bytes, and the ids alone take %d", c.condition, got, ids)
+		}
+	}
+}

@@ -27,6 +27,8 @@ type bodyTest struct {
 	exact    bool    // the test is its one literal, so finding that proves it
 	equals   *string // what the body must be, byte for byte
 
+	tested atomic.Int64 // rows that no one slot could decide
+
 	mu       sync.Mutex
 	analyses map[*lake.Shape]*analysis // by the first of a slice of shapes
 }
@@ -200,6 +202,15 @@ func (t *bodyTest) judge(shape *lake.Shape, facts *shapeFacts) truth {
 		}
 		if finding.Unsure {
 			unsure |= l.probes
+		}
+	}
+	if !t.exact {
+		switch route := t.expr.Test.Along(constants, shape.Slots); {
+		case route == nil:
+		case route.Start == text.Passes:
+			return canBeTrue
+		case route.Start == text.Fails:
+			return canBeFalse
 		}
 	}
 	for _, l := range t.literals {

@@ -40,14 +40,21 @@ func (w *worker) TestBody(expr *plan.Expr, rows vec.Selection) (*vec.Vector, err
 	}
 	for number, own := range w.summary.Split(rows) {
 		run := &w.summary.Runs[number]
+		shape := &w.summary.Shapes[run.Shape]
 		switch inside := analysis.facts[run.Shape].inside; {
 		case truthOf(run.Shape) == canBeTrue:
 			vec.Fill(out.Bools[run.Start:run.End], true)
 		case truthOf(run.Shape) == canBeNull:
 			vec.Fill(out.Nulls[run.Start:run.End], true)
 		case truthOf(run.Shape) == canBeFalse:
-		case inside == 0 || w.NoPrune || w.summary.Shapes[run.Shape].Template == nil:
+		case w.NoPrune || shape.Template == nil:
 			err = w.eachText(wholeBody, own, test)
+		case inside == 0:
+			if route := w.route(t, shape, len(own)); route != nil {
+				err = w.follow(route, own, out.Bools)
+			} else {
+				err = w.eachText(wholeBody, own, test)
+			}
 		default:
 			// The test is a literal without anchors, so what fails on many values together fails on each.
 			for position := range eachBit(inside) {

@@ -7,6 +7,7 @@ import (
 	"github.com/winnow-logs/winnow/engine/internal/lake"
 	"github.com/winnow-logs/winnow/engine/internal/plan"
 	"github.com/winnow-logs/winnow/engine/internal/record"
+	"github.com/winnow-logs/winnow/engine/internal/text"
 	"github.com/winnow-logs/winnow/engine/internal/vec"
 )
 
@@ -30,6 +31,7 @@ type worker struct {
 	alive     []int32 // runs
 	undecided []*condition
 	residual  []*plan.Expr
+	routes    map[routeKey]*text.Route
 
 	reader      lake.Reader
 	batch       eval.Batch

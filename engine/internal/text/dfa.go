@@ -16,9 +16,10 @@ const dfaBytes = 1 << 20
 // States are built as input reaches them and shared by all goroutines: a
 // transition is written once, under the lock, and read without it.
 type dfa struct {
-	program  *syntax.Prog
-	anchored bool // a match can only begin at the start
-	start    *state
+	program   *syntax.Prog
+	anchored  bool // a match can only begin at the start
+	looksBack bool // it has \b, \B or a ^ for lines
+	start     *state
 
 	mu     sync.Mutex
 	states map[string]*state
@@ -37,14 +38,18 @@ type state struct {
 var (
 	accepted  = &state{final: true}
 	rejected  = &state{final: true}
-	undecided = &state{final: true} // there was no room for the next state
+	undecided = &state{final: true} // a byte outside ASCII, or no room for the next state
 )
 
 func newDFA(program *syntax.Prog) *dfa {
 	d := &dfa{
 		program:  program,
 		anchored: program.StartCond()&syntax.EmptyBeginText != 0,
-		states:   map[string]*state{},
+		looksBack: slices.ContainsFunc(program.Inst, func(inst syntax.Inst) bool {
+			const onLastByte = syntax.EmptyBeginLine | syntax.EmptyWordBoundary | syntax.EmptyNoWordBoundary
+			return inst.Op == syntax.InstEmptyWidth && syntax.EmptyOp(inst.Arg)&onLastByte != 0
+		}),
+		states: map[string]*state{},
 	}
 	d.start = d.intern(-1, nil)
 	return d
@@ -53,22 +58,30 @@ func newDFA(program *syntax.Prog) *dfa {
 // match does not know the answer if it meets a byte outside ASCII or runs out
 // of states before it is decided.
 func (d *dfa) match(s string) (matched, known bool) {
-	at := d.start
-	for i := range len(s) {
-		c := s[i]
-		if c >= utf8.RuneSelf {
-			return false, false
+	at := d.pass(d.start, s)
+	return at == accepted || at.atEnd, at != undecided
+}
+
+// pass returns the state after some text. A final state is never left.
+func (d *dfa) pass(at *state, s string) *state {
+	for i := 0; !at.final; i++ {
+		// Most bytes change nothing, and this way no lookup waits for the one before.
+		for i < len(s) && s[i] < utf8.RuneSelf && at.next[s[i]].Load() == at {
+			i++
 		}
-		next := at.next[c].Load()
+		if i == len(s) {
+			break
+		}
+		if s[i] >= utf8.RuneSelf {
+			return undecided
+		}
+		next := at.next[s[i]].Load()
 		if next == nil {
-			next = d.extend(at, c)
-		}
-		if next.final {
-			return next == accepted, next != undecided
+			next = d.extend(at, s[i])
 		}
 		at = next
 	}
-	return at.atEnd, true
+	return at
 }
 
 func (d *dfa) extend(from *state, c byte) *state {
@@ -94,12 +107,14 @@ func (d *dfa) step(from *state, c rune) *state {
 		return rejected
 	}
 	slices.Sort(threads)
-	return d.intern(classOf(c), slices.Compact(threads))
+	return d.intern(d.classOf(c), slices.Compact(threads))
 }
 
 // classOf maps together the characters that ^, $ and \b cannot tell apart.
-func classOf(c rune) rune {
+func (d *dfa) classOf(c rune) rune {
 	switch {
+	case !d.looksBack:
+		return ' '
 	case c == '\n':
 		return c
 	case syntax.IsWordChar(c):

@@ -3,7 +3,10 @@
 // is what pruning works from.
 package text
 
-import "fmt"
+import (
+	"fmt"
+	"sync"
+)
 
 // Kind says how a Test matches.
 type Kind uint8
@@ -42,11 +45,14 @@ type Test struct {
 	literal *needle // set when the whole test is one literal
 	regex   *regex
 	pattern *pattern
+
+	explorer func() *explorer
 }
 
 // New compiles a test. Only a Regex or a Pattern can be refused.
 func New(kind Kind, source string, fold bool) (*Test, error) {
 	t := &Test{Kind: kind, Source: source, Fold: fold}
+	t.explorer = sync.OnceValue(func() *explorer { return newExplorer(t) })
 	literal, isLiteral := Literal{Text: source, Fold: fold}, true
 	var err error
 	switch kind {

@@ -1,0 +1,72 @@
+package scan
+
+import (
+	"math"
+
+	"github.com/winnow-logs/winnow/engine/internal/lake"
+	"github.com/winnow-logs/winnow/engine/internal/text"
+	"github.com/winnow-logs/winnow/engine/internal/vec"
+)
+
+type routeKey struct {
+	test  *text.Test
+	shape *lake.Shape
+}
+
+// route returns nil if that many of the shape's lines are better rendered.
+func (w *worker) route(t *bodyTest, shape *lake.Shape, rows int) *text.Route {
+	const fewLines, mostRemembered = 1 << 14, 1 << 12
+	// A literal is quick to test, so a search that the filters have narrowed would not repay the route.
+	if t.equals != nil || t.exact && t.tested.Add(int64(rows)) < fewLines {
+		return nil
+	}
+	test := t.expr.Test
+	route, known := w.routes[routeKey{test, shape}]
+	if !known {
+		if w.routes == nil || len(w.routes) == mostRemembered {
+			w.routes = map[routeKey]*text.Route{}
+		}
+		route = test.Along(shape.Template.Constants, shape.Slots)
+		w.routes[routeKey{test, shape}] = route
+	}
+	return route
+}
+
+// follow tests rows of one run a slot at a time. Each slot is read only for the rows that turn on it.
+func (w *worker) follow(route *text.Route, rows vec.Selection, passes []bool) error {
+	defer w.Arena.ResetTo(w.Arena.Mark())
+	first := rows[0]
+	stops, err := vec.Alloc[uint16](w.Arena, int(rows[len(rows)-1]-first)+1)
+	if err != nil {
+		return err
+	}
+	waiting, err := vec.Alloc[uint16](w.Arena, len(rows))
+	if err != nil {
+		return err
+	}
+	vec.Fill(stops, uint16(route.Start))
+	for {
+		earliest := math.MaxInt
+		waiting = waiting[:0]
+		for _, row := range rows {
+			stop := text.Stop(stops[row-first])
+			switch position, open := route.Slot(stop); {
+			case !open:
+				passes[row] = stop == text.Passes
+			case position < earliest:
+				earliest, waiting = position, append(waiting[:0], row)
+			case position == earliest:
+				waiting = append(waiting, row)
+			}
+		}
+		if len(waiting) == 0 {
+			return nil
+		}
+		err := w.reader.EachValue(earliest, waiting, nil, func(row uint16, value []byte) {
+			stops[row-first] = uint16(route.Follow(text.Stop(stops[row-first]), vec.View(value)))
+		})
+		if err != nil {
+			return err
+		}
+	}
+}

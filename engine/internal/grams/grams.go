@@ -1,8 +1,8 @@
 // Package grams indexes the variable words of log lines, so that a search can
 // rule out a row group even when it has only part of a word.
 //
-// A word is a run of letters, digits, bytes from 0x80 up, and . - _. A word
-// shorter than Fragment is indexed whole. A longer one is indexed by winnowing:
+// A word is a run of letters, digits, bytes from 0x80 up, and . - _. Every word
+// is indexed whole. One of Fragment bytes or more is also indexed by winnowing:
 // of every few neighbouring 6-byte grams, the one with the least hash is kept.
 // Any Fragment bytes of a word span such a neighbourhood, so they select a gram
 // that the word selected too. ASCII case is ignored throughout.
@@ -49,8 +49,13 @@ func hashWhole(word string) uint64 {
 
 // appendHashes appends what the index holds for a word.
 func appendHashes(hashes []uint64, word string) []uint64 {
+	return appendGrams(append(hashes, hashWhole(word)), word)
+}
+
+// appendGrams appends what the index holds for any word that contains this one.
+func appendGrams(hashes []uint64, word string) []uint64 {
 	if len(word) < Fragment {
-		return append(hashes, hashWhole(word))
+		return hashes
 	}
 	var gram, a, b, chosen uint64
 	for i := range len(word) {
@@ -89,8 +94,10 @@ func Probes(literal string, atStart, atEnd bool) []Probe {
 	var probes []Probe
 	for start, end := nextWord(literal, 0); start < end; start, end = nextWord(literal, end) {
 		whole := (start > 0 || atStart) && (end < len(literal) || atEnd)
-		if word := literal[start:end]; whole || len(word) >= Fragment {
+		if word := literal[start:end]; whole {
 			probes = append(probes, Probe{word, appendHashes(nil, word)})
+		} else if len(word) >= Fragment {
+			probes = append(probes, Probe{word, appendGrams(nil, word)})
 		}
 	}
 	return probes

@@ -46,6 +46,15 @@ func TestNoPartOfAnIndexedLineIsRuledOut(t *testing.T) {
 	}
 }
 
+func TestWholeWordIsRuledOutThoughAllItsPartsOccur(t *testing.T) {
+	var index Index
+	index.AddText("took 0.23109290 after 10.2310929")
+	filter, probes := index.Filter(32), func(whole bool) []Probe { return Probes("0.2310929", whole, whole) }
+	if asWord, asPart := probes(true)[0].MayBeIn(filter), probes(false)[0].MayBeIn(filter); asWord || !asPart {
+		t.Errorf("it may occur as a word: %v; as part of one: %v", asWord, asPart)
+	}
+}
+
 func TestFalsePositiveRates(t *testing.T) {
 	for _, c := range []struct{ bits, tries, most int }{{8, 10_000, 300}, {24, 1_000_000, 25}} {
 		var set Hashes
@@ -70,7 +79,7 @@ func TestHashesAreFrozen(t *testing.T) {
 	for _, word := range []string{"Root", "req-0123456789"} {
 		got = append(got, fmt.Sprintf("%x", appendHashes(nil, word)))
 	}
-	if want := "[bb5acbab4eccd30] [7f9b730f0949ba 5ddb18f505548371 8c7d12e3b0bf63e3 f5782d5bb5fe9607]"; strings.Join(got, " ") != want {
+	if want := "[bb5acbab4eccd30] [a5ee454dcae72833 7f9b730f0949ba 5ddb18f505548371 8c7d12e3b0bf63e3 f5782d5bb5fe9607]"; strings.Join(got, " ") != want {
 		t.Errorf("got %s", strings.Join(got, " "))
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -83,9 +82,6 @@ Examples:
     journalctl -o json | winnow ingest --lake ./lake -`
 }
 
-// ingestMemory is a little over the most that the writer holds. Left alone, the heap grows to twice that.
-const ingestMemory = 512 << 20
-
 func (c *ingestCommand) Run(ctx context.Context) error {
 	options, err := c.fileOptions()
 	if err != nil {
@@ -104,9 +100,7 @@ func (c *ingestCommand) Run(ctx context.Context) error {
 		return err
 	}
 
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(ingestMemory)
-	}
+	go limitMemory(ctx)
 	var bar progress
 	if term.IsTerminal(int(os.Stderr.Fd())) {
 		options.Progress = bar.update

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/winnow-logs/winnow/engine/internal/pq"
 	"github.com/winnow-logs/winnow/engine/internal/record"
@@ -47,7 +48,7 @@ func (t *keyTable) find(place int, name string) *attributeKey {
 	}
 	key := t.byName[name]
 	if key == nil {
-		key = &attributeKey{field: record.Field{Kind: t.kind, Key: name}, lastRow: -1}
+		key = &attributeKey{field: record.Field{Kind: t.kind, Key: strings.Clone(name)}, lastRow: -1}
 		t.byName[name] = key
 		t.all = append(t.all, key)
 	}

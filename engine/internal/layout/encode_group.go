@@ -26,7 +26,7 @@ type Options struct {
 	PageBytes int // before compression; 0 for the default
 }
 
-// EncodedGroup is a compressed row group that is not yet part of a file.
+// EncodedGroup is a compressed row group that is not yet part of a file. It points to none of its rows' text.
 type EncodedGroup struct {
 	rows         int
 	runs         []run

@@ -7,9 +7,11 @@ import (
 	"math"
 	"math/rand/v2"
 	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
+	"weak"
 
 	"github.com/parquet-go/parquet-go"
 
@@ -167,4 +169,30 @@ func TestAnotherParquetReaderSeesTheSameRows(t *testing.T) {
 			t.Fatalf("row %d is %+v, not %+v", i, got[i], row)
 		}
 	}
+}
+
+// Rows point into large blocks of input, and many groups wait for their file.
+func TestEncodedGroupLetsGoOfItsInput(t *testing.T) {
+	block := new([1 << 20]byte)
+	input, at := weak.Make(block), 0
+	borrow := func(text string) string {
+		at += copy(block[at:], text)
+		return vec.View(block[at-len(text) : at])
+	}
+	rows := randomRows(rand.New(rand.NewPCG(1, 1)), 500)
+	for i := range rows {
+		row := &rows[i]
+		for _, text := range []*string{&row.Service, &row.Body, &row.SeverityText, &row.TraceID, &row.Origin.Scope} {
+			*text = borrow(*text)
+		}
+		for n, attribute := range row.Attributes {
+			row.Attributes[n] = record.Attribute{Key: borrow(attribute.Key), Value: vec.StringValue(borrow(attribute.Value.Text()))}
+		}
+	}
+	group := must(layout.EncodeGroup(rows, layout.Options{}))
+	runtime.GC()
+	if input.Value() != nil {
+		t.Error("the group keeps its input in memory")
+	}
+	runtime.KeepAlive(group)
 }

@@ -3,6 +3,7 @@ package layout
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/winnow-logs/winnow/engine/internal/record"
 	"github.com/winnow-logs/winnow/templates"
@@ -55,6 +56,7 @@ func sortIntoRuns(rows []Row) ([]stamp, []run) {
 		if !seen {
 			number = int32(len(runs))
 			numbers[key] = number
+			key.service = strings.Clone(key.service)
 			runs = append(runs, run{runKey: key})
 		}
 		runOf[i] = number

@@ -98,6 +98,28 @@ func TestMiningGoesOnAfterJunk(t *testing.T) {
 	}
 }
 
+func TestKnownMessagesStayMinedBesideJunk(t *testing.T) {
+	m, rng := miner.New(nil), rand.New(rand.NewPCG(5, 6))
+	visit := func() string { return "the visit from guest q" + randomWord(rng) + "x is over" }
+	known := mine(t, m, wholeBatch, visit(), visit(), visit(), visit())[0].Template
+	flood(t, m, junk["any words"], wholeBatch, wholeBatch)
+	for range 3 {
+		lines := []string{"the visit from guest failed is over"}
+		for range 4000 {
+			lines = append(lines, visit(), junk["any words"](rng))
+		}
+		mined := mine(t, m, wholeBatch, lines...)
+		if mined[0].Template == known {
+			t.Errorf("%q was taken for %q", lines[0], known.Text())
+		}
+		for i := 1; i < len(lines); i += 2 {
+			if mined[i].Template != known {
+				t.Fatalf("%q was not taken for %q", lines[i], known.Text())
+			}
+		}
+	}
+}
+
 func BenchmarkTenMillionJunkLines(b *testing.B) {
 	for name, next := range junk {
 		b.Run(name, func(b *testing.B) {

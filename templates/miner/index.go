@@ -1,6 +1,7 @@
 package miner
 
 import (
+	"iter"
 	"math/bits"
 
 	"github.com/cespare/xxhash/v2"
@@ -28,23 +29,29 @@ type posting struct {
 // A sketch has a bit for each constant word of a form.
 type sketch [2]uint64
 
+func (s *sketch) add(key uint64) { s[key>>63] |= 1 << (key >> 57 & 63) }
+
 // overlaps reports whether at least half of the smaller sketch is in the other.
 func (s sketch) overlaps(t sketch) bool {
 	ones := func(a, b uint64) int { return bits.OnesCount64(a) + bits.OnesCount64(b) }
 	return 2*ones(s[0]&t[0], s[1]&t[1]) >= min(ones(s[0], s[1]), ones(t[0], t[1]))
 }
 
+const odd = 0x9e3779b97f4a7c15
+
+func wordKey(text string, place int) uint64 { return xxhash.Sum64String(text) + uint64(place)*odd }
+func lengthKey(words int) uint64            { return uint64(words*maxWords) * odd }
+
 // keysOf hashes each constant word with its place. The slice is valid until the next call.
 func (x *index) keysOf(f form) ([]uint64, sketch) {
-	const odd = 0x9e3779b97f4a7c15
 	var s sketch
 	x.keys = x.keys[:0]
 	for i, w := range f.words {
 		for _, p := range w {
 			if p.kind >= name {
-				key := xxhash.Sum64String(p.text) + uint64(len(f.words)*maxWords+i)*odd
+				key := wordKey(p.text, i) + lengthKey(len(f.words))
 				x.keys = append(x.keys, key)
-				s[key>>63] |= 1 << (key >> 57 & 63)
+				s.add(key)
 			}
 		}
 	}
@@ -101,4 +108,40 @@ func (x *index) neighbours(c *cluster) []*cluster {
 		}
 	}
 	return x.found
+}
+
+// templatesLike yields published clusters that have one of a line's words in the same place. It allocates nothing.
+func (x *index) templatesLike(line string) iter.Seq[*cluster] {
+	return func(yield func(*cluster) bool) {
+		x.searches++
+		x.keys = x.keys[:0]
+		words, inWord := 0, false
+		for at := 0; at < len(line); {
+			end, k := nextPiece(line, at)
+			if k != space && !inWord {
+				words++
+			}
+			if k == name {
+				x.keys = append(x.keys, wordKey(line[at:end], words-1))
+			}
+			at, inWord = end, k != space
+		}
+		var own sketch
+		for i := range x.keys {
+			x.keys[i] += lengthKey(words)
+			own.add(x.keys[i])
+		}
+		for _, key := range x.keys {
+			for _, p := range x.postings[key] {
+				if !p.sketch.overlaps(own) {
+					continue
+				}
+				c := p.cluster.current()
+				seen := c.visit == x.searches
+				if c.visit = x.searches; !seen && c.published != nil && !yield(c) {
+					return
+				}
+			}
+		}
+	}
 }

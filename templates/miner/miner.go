@@ -115,10 +115,14 @@ func (m *Miner) take(i int, line string) Line {
 	m.lastLine++
 	skeleton := m.hash(line)
 	c := m.bySkeleton[skeleton]
-	if c == nil {
-		if m.flooded && !m.sieve.passes(skeleton) {
+	if c == nil && m.flooded && !m.sieve.passes(skeleton) {
+		if c = m.recognise(line); c == nil {
 			m.sifted = append(m.sifted, i)
-		} else if f := formOf(line); len(f.words) > 0 && len(f.words) <= maxWords && f.slots() <= templates.MaxSlots {
+			return Line{}
+		}
+	}
+	if c == nil {
+		if f := formOf(line); len(f.words) > 0 && len(f.words) <= maxWords && f.slots() <= templates.MaxSlots {
 			c = &cluster{form: f, lines: 1, size: len(line), lastLine: m.lastLine}
 			m.bySkeleton[skeleton], m.owners[i] = c, c
 			m.fresh, m.unsettled = append(m.fresh, c), true
@@ -135,6 +139,17 @@ func (m *Miner) take(i int, line string) Line {
 		m.unsettled = true
 	}
 	return mined
+}
+
+// recognise finds a template that a line fits as it is. In a flood, when few new
+// skeletons are grouped, this keeps a known message mined whatever names its slots hold.
+func (m *Miner) recognise(line string) *cluster {
+	for c := range m.index.templatesLike(line) {
+		if values, fits := c.published.AppendSplit(m.slab, line); fits && !slices.ContainsFunc(values, isVerdict) {
+			return c
+		}
+	}
+	return nil
 }
 
 func (m *Miner) hash(line string) uint64 {

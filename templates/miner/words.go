@@ -31,6 +31,8 @@ func classify(word string, before, after byte, opensLine bool) kind {
 	return name
 }
 
+func isVerdict(word string) bool { return vocabulary[strings.ToLower(word)] == verdict }
+
 func isIdeograph(r rune) bool {
 	return r > unicode.MaxLatin1 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai)
 }

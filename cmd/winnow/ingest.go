@@ -100,7 +100,7 @@ func (c *ingestCommand) Run(ctx context.Context) error {
 		return err
 	}
 
-	go limitMemory(ctx)
+	go limitMemory(ctx, ingestMemory)
 	var bar progress
 	if term.IsTerminal(int(os.Stderr.Fd())) {
 		options.Progress = bar.update

@@ -63,7 +63,7 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	if options.GRPC, err = c.listen(ctx, "--grpc", c.GRPC, options.Log); err != nil {
 		return err
 	}
-	go limitMemory(ctx)
+	go limitMemory(ctx, serveMemory)
 	return ingest.Serve(ctx, ingest.Lake{URL: c.Lake, Tenant: c.Tenant, S3: c.s3()}, options)
 }
 

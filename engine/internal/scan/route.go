@@ -17,7 +17,7 @@ type routeKey struct {
 func (w *worker) route(t *bodyTest, shape *lake.Shape, rows int) *text.Route {
 	const fewLines, mostRemembered = 1 << 14, 1 << 12
 	// A literal is quick to test, so a search that the filters have narrowed would not repay the route.
-	if t.equals != nil || t.exact && t.tested.Add(int64(rows)) < fewLines {
+	if t.exact && t.tested.Add(int64(rows)) < fewLines {
 		return nil
 	}
 	test := t.expr.Test

@@ -1,6 +1,9 @@
 package text
 
 import (
+	"encoding/binary"
+	"math"
+	"math/bits"
 	"slices"
 	"strings"
 	"unicode"
@@ -17,6 +20,7 @@ type needle struct {
 	letters []letter // nil unless folding
 	rarest  int      // the letter that a search looks for first
 	leads   []byte   // the bytes that letter can start with
+	paired  bool     // it and the next have only ASCII forms, and are looked for together
 }
 
 // letter holds the case forms of one character.
@@ -38,17 +42,33 @@ func newNeedle(l Literal) *needle {
 			forms = append(forms, string(other))
 		}
 		n.letters = append(n.letters, forms)
-		if forms.cost() < n.letters[n.rarest].cost() {
-			n.rarest = len(n.letters) - 1
-		}
 		rest = rest[size:]
 	}
+	n.chooseRarest()
 	for _, form := range n.letters[n.rarest] {
 		if !slices.Contains(n.leads, form[0]) {
 			n.leads = append(n.leads, form[0])
 		}
 	}
 	return n
+}
+
+func (n *needle) chooseRarest() {
+	least := math.MaxInt
+	for i, forms := range n.letters {
+		cost, paired := forms.cost(), forms.isASCII() && i+1 < len(n.letters) && n.letters[i+1].isASCII()
+		if paired {
+			const beatsAnyLetter = 1000
+			cost += n.letters[i+1].cost() - beatsAnyLetter
+		}
+		if cost < least {
+			least, n.rarest, n.paired = cost, i, paired
+		}
+	}
+}
+
+func (l letter) isASCII() bool {
+	return !slices.ContainsFunc(l, func(form string) bool { return form[0] >= utf8.RuneSelf })
 }
 
 func hasCase(s string) bool {
@@ -99,6 +119,15 @@ func (n *needle) cut(s string) (before, after string, ok bool) {
 	if !n.Fold {
 		return strings.Cut(s, n.Text)
 	}
+	if n.paired {
+		first, second := n.letters[n.rarest][0][0], n.letters[n.rarest+1][0][0]
+		for at := indexPair(s, 0, first, second); at < len(s); at = indexPair(s, at+1, first, second) {
+			if before, after, ok = n.cutAt(s, at); ok {
+				return before, after, true
+			}
+		}
+		return "", "", false
+	}
 	var cursors [maxCaseForms]int
 	next := cursors[:len(n.leads)] // where each lead byte next occurs
 	for i, lead := range n.leads {
@@ -115,13 +144,41 @@ func (n *needle) cut(s string) (before, after string, ok bool) {
 		if at == len(s) {
 			return "", "", false
 		}
-		if after, ok = cutLeading(s[at:], n.letters[n.rarest:]); ok {
-			if before, ok = cutTrailing(s[:at], n.letters[:n.rarest]); ok {
-				return before, after, true
-			}
+		if before, after, ok = n.cutAt(s, at); ok {
+			return before, after, true
 		}
 		next[first] = indexFrom(s, at+1, n.leads[first])
 	}
+}
+
+// cutAt splits s around the needle, if that has its rarest letter at s[at].
+func (n *needle) cutAt(s string, at int) (before, after string, ok bool) {
+	if after, ok = cutLeading(s[at:], n.letters[n.rarest:]); ok {
+		before, ok = cutTrailing(s[:at], n.letters[:n.rarest])
+	}
+	return before, after, ok
+}
+
+// indexPair returns a position at or after from, before which the two bytes do
+// not follow each other in any case, or len(s). It looks at eight places at once.
+func indexPair(s string, from int, first, second byte) int {
+	const each, caseBit = 0x0101010101010101, 0x20
+	first, second = first|caseBit, second|caseBit
+	firsts, seconds := uint64(first)*each, uint64(second)*each
+	for ; from+9 <= len(s); from += 8 {
+		window := []byte(s[from : from+9])
+		here, next := binary.LittleEndian.Uint64(window)|caseBit*each, binary.LittleEndian.Uint64(window[1:])|caseBit*each
+		differ := (here ^ firsts) | (next ^ seconds)
+		if zero := (differ - each) &^ differ & (0x80 * each); zero != 0 {
+			return from + bits.TrailingZeros64(zero)/8
+		}
+	}
+	for ; from+1 < len(s); from++ {
+		if s[from]|caseBit == first && s[from+1]|caseBit == second {
+			return from
+		}
+	}
+	return len(s)
 }
 
 // indexFrom returns the first position of c at or after from, or len(s).

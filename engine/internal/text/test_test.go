@@ -88,7 +88,8 @@ func TestLiteralsAgreeWithStrings(t *testing.T) {
 		exact, folded := mustNew(t, kind, needle, false), mustNew(t, kind, needle, true)
 		l := Literal{Text: needle, Fold: true, AtStart: kind == Equal || kind == Prefix, AtEnd: kind == Equal || kind == Suffix}
 		for range 20 {
-			s := word(r, anyByte, 3) + pick(r, needle, strings.ToUpper(needle), strings.ToLower(needle), "") + word(r, anyByte, 2)
+			margin := pick(r, 2, 3, 20)
+			s := word(r, anyByte, margin) + pick(r, needle, strings.ToUpper(needle), strings.ToLower(needle), "") + word(r, anyByte, margin)
 			check(t, exact, s, plain[kind](s, needle))
 			check(t, folded, s, slowMatch(l, s))
 			if exact.Match(s) && !folded.Match(s) {

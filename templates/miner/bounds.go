@@ -63,8 +63,10 @@ func (s *sieve) passes(skeleton uint64) bool {
 	return again || skeleton>>32%sieveSample == 0
 }
 
-// isFlood reports whether so many lines found no company that they must be junk.
-func isFlood(lonely, lines int) bool { return lonely > min(max(512, lines/2), maxCredit) }
+// isFlood reports whether so many lines found no company that they must be junk, or could get no templates anyway.
+func (a *allowance) isFlood(lonely, lines int) bool {
+	return lonely > max(512, min(lines/2, maxCredit-a.spent/linesPerCredit))
+}
 
 // retire forgets the clusters that have been idle longest, once there are too
 // many. A message that comes back after that gets a new id.

@@ -86,7 +86,7 @@ func (m *Miner) Mine(lines []string, times []int64, out []Line) {
 		out[i] = m.take(i, line)
 	}
 	m.group()
-	if m.flooded && !isFlood(min(m.lonely()*sieveSample, m.lonely()+len(m.sifted)), len(lines)) {
+	if m.flooded && !m.allowance.isFlood(min(m.lonely()*sieveSample, m.lonely()+len(m.sifted)), len(lines)) {
 		m.flooded = false
 		for _, i := range m.sifted {
 			out[i] = m.take(i, lines[i])
@@ -94,7 +94,7 @@ func (m *Miner) Mine(lines []string, times []int64, out []Line) {
 		m.group()
 	}
 	if m.unsettled {
-		m.flooded = m.flooded || isFlood(m.lonely(), len(lines))
+		m.flooded = m.flooded || m.allowance.isFlood(m.lonely(), len(lines))
 		m.assign(lines, times, out)
 	}
 	for i := range lines {

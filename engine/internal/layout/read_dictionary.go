@@ -57,7 +57,7 @@ func (r *reader) dictionaryColumn(
 	d := r.columns[field]
 	if d == nil {
 		var err error
-		if d, err = r.openDictionary(r.arena, chunks, kind, absent, convert); err != nil {
+		if d, err = r.openDictionary(chunks, kind, absent, convert); err != nil {
 			return nil, err
 		}
 		r.columns[field] = d
@@ -65,33 +65,50 @@ func (r *reader) dictionaryColumn(
 	return d.vector, r.loadCodes(d, rows)
 }
 
-// openDictionary reads the entries of each chunk in turn, and ends them with absent.
-func (r *reader) openDictionary(
-	arena *vec.Arena, chunks []*chunk, kind vec.Type, absent vec.Value, convert func(vec.Value) vec.Value,
-) (*decoded, error) {
-	d, entries := new(decoded), int32(0)
+// newCodes numbers the entries of each chunk in turn. The number after them stands for no value.
+func (r *reader) newCodes(arena *vec.Arena, chunks []*chunk) (d *decoded, err error) {
+	d = &decoded{vector: &vec.Vector{Len: r.extent.Rows}}
 	for _, c := range chunks {
-		d.parts = append(d.parts, part{c, entries, make([]bool, len(c.pages))})
-		entries += c.dictionary.end
+		d.parts = append(d.parts, part{c, d.null, make([]bool, len(c.pages))})
+		d.null += c.dictionary.end
 	}
-	dictionary, err := vec.NewBuilder(arena, kind, int(entries)+1)
+	d.vector.Codes, err = vec.Alloc[int32](arena, r.extent.Rows)
+	return d, err
+}
+
+// openDictionary reads every entry, and ends them with absent.
+func (r *reader) openDictionary(chunks []*chunk, kind vec.Type, absent vec.Value, convert func(vec.Value) vec.Value) (*decoded, error) {
+	d, err := r.newCodes(r.arena, chunks)
+	if err != nil {
+		return nil, err
+	}
+	dictionary, err := vec.NewBuilder(r.arena, kind, int(d.null)+1)
 	if err != nil {
 		return nil, err
 	}
 	for _, p := range d.parts {
-		if err := r.readEntries(p, dictionary, convert); err != nil {
+		if p.Type == pq.Strings && convert == nil {
+			if err := dictionary.Reserve(int(p.dictionary.rawSize)); err != nil {
+				return nil, err
+			}
+		}
+		err := r.eachEntry(p, nil, func(code int32, value vec.Value) error {
+			if convert != nil {
+				value = convert(value)
+			}
+			return dictionary.Set(int(code), value)
+		})
+		if err != nil {
 			return nil, err
 		}
 	}
-	if err := dictionary.Set(int(entries), absent); err != nil {
-		return nil, err
-	}
-	codes, err := vec.Alloc[int32](arena, r.extent.Rows)
-	d.vector = &vec.Vector{Type: kind, Len: r.extent.Rows, Dict: dictionary.Vector(), Codes: codes}
+	err = dictionary.Set(int(d.null), absent)
+	d.vector.Type, d.vector.Dict = kind, dictionary.Vector()
 	return d, err
 }
 
-func (r *reader) readEntries(p part, dictionary *vec.Builder, convert func(vec.Value) vec.Value) error {
+// eachEntry decodes a dictionary's entries, or those that wanted picks. Their text is valid only during visit.
+func (r *reader) eachEntry(p part, wanted func(code int32) bool, visit func(code int32, value vec.Value) error) error {
 	defer r.scratch.ResetTo(r.scratch.Mark())
 	frame, err := r.fetch(p.chunk, p.dictionary.span)
 	if err != nil {
@@ -101,15 +118,13 @@ func (r *reader) readEntries(p part, dictionary *vec.Builder, convert func(vec.V
 	if err != nil {
 		return err
 	}
-	if p.Type == pq.Strings && convert == nil {
-		if err := dictionary.Reserve(len(plain)); err != nil {
-			return err
-		}
-	}
 	var entry, digits []byte
-	for i := range p.dictionary.end {
+	for code := p.firstCode; code < p.firstCode+p.dictionary.end; code++ {
+		if entry, plain = pq.NextPlain(p.Type, plain); wanted != nil && !wanted(code) {
+			continue
+		}
 		var value vec.Value
-		switch entry, plain = pq.NextPlain(p.Type, plain); p.Type {
+		switch p.Type {
 		case pq.Int32s: // only bools: the other INT32 columns are served from the runs
 			value = vec.BoolValue(entry[0] != 0)
 		case pq.Int64s:
@@ -125,10 +140,7 @@ func (r *reader) readEntries(p part, dictionary *vec.Builder, convert func(vec.V
 			digits = hex.AppendEncode(digits[:0], entry)
 			value = vec.StringValue(vec.View(digits))
 		}
-		if convert != nil {
-			value = convert(value)
-		}
-		if err := dictionary.Set(int(p.firstCode+i), value); err != nil {
+		if err := visit(code, value); err != nil {
 			return err
 		}
 	}
@@ -137,12 +149,12 @@ func (r *reader) readEntries(p part, dictionary *vec.Builder, convert func(vec.V
 
 // loadCodes makes the vector's codes good for the selected rows.
 func (r *reader) loadCodes(d *decoded, rows vec.Selection) error {
-	first, null := d.parts[0], int32(d.vector.Dict.Len-1)
+	first := d.parts[0]
 	var fresh []page
 	err := r.eachPage(first.chunk, first.loaded, rows, func(number int, frame []byte) error {
 		p := first.pages[number]
 		fresh = append(fresh, p)
-		return r.decodeCodes(first.chunk, p, frame, d.vector.Codes[p.start:p.end], null)
+		return r.decodeCodes(first.chunk, p, frame, d.vector.Codes[p.start:p.end], d.null)
 	})
 	// The other chunks' pages end at other rows. Those that overlap a fresh page fill in its gaps.
 	for _, other := range d.parts[1:] {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"strings"
 	"unsafe"
 
 	"github.com/winnow-logs/winnow/engine/internal/lake"
@@ -127,8 +128,9 @@ func (c *chunk) mayHoldAny(rows vec.Selection) bool {
 	})
 }
 
+// gather decodes only the entries that the rows use, as a column of ids has one for every row of the group.
 func (r *reader) gather(column *gathered, chunks []*chunk, rows vec.Selection, scratch *vec.Arena, account *vec.Account) error {
-	d, err := r.openDictionary(scratch, chunks, vec.Dynamic, vec.Value{}, nil)
+	d, err := r.newCodes(scratch, chunks)
 	if err != nil {
 		return err
 	}
@@ -138,25 +140,39 @@ func (r *reader) gather(column *gathered, chunks []*chunk, rows vec.Selection, s
 	if column.codes, err = vec.Alloc[int32](r.arena, len(rows)); err != nil {
 		return err
 	}
-	renumbered, err := vec.Alloc[int32](scratch, d.vector.Dict.Len)
+	renumbered, err := vec.Alloc[int32](scratch, int(d.null)+1)
 	if err != nil {
 		return err
 	}
 	vec.Fill(renumbered, nullCode)
+	used := int32(0)
 	for place, row := range rows {
 		code := d.vector.Codes[row]
 		if renumbered[code] == nullCode {
-			size := int64(unsafe.Sizeof(vec.Value{}))
-			if d.vector.Dict.Types[code] == vec.String {
-				size += int64(len(d.vector.Dict.Bytes(int(code))))
-			}
-			if err := account.Reserve(size); err != nil {
-				return err
-			}
-			renumbered[code] = int32(len(column.values))
-			column.values = append(column.values, d.vector.Dict.Value(int(code)))
+			renumbered[code] = used
+			used++
 		}
 		column.codes[place] = renumbered[code]
+	}
+	if err := account.Reserve(int64(used) * int64(unsafe.Sizeof(vec.Value{}))); err != nil {
+		return err
+	}
+	column.values = make([]vec.Value, used)
+	isUsed := func(code int32) bool { return renumbered[code] != nullCode }
+	for _, p := range d.parts {
+		err := r.eachEntry(p, isUsed, func(code int32, value vec.Value) error {
+			if value.Type == vec.String {
+				if err := account.Reserve(int64(len(value.Text()))); err != nil {
+					return err
+				}
+				value = vec.StringValue(strings.Clone(value.Text()))
+			}
+			column.values[renumbered[code]] = value
+			return nil
+		})
+		if err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -26,6 +26,7 @@ type reader struct {
 type decoded struct {
 	vector *vec.Vector
 	parts  []part
+	null   int32 // the code of a row without a value
 }
 
 type part struct {
@@ -164,7 +165,7 @@ func (r *reader) deltaColumn(field record.Field, name string, rows vec.Selection
 		if err != nil {
 			return nil, err
 		}
-		d = &decoded{&vec.Vector{Type: field.Type(), Len: len(values), Ints: values}, []part{{chunk: c, loaded: make([]bool, len(c.pages))}}}
+		d = &decoded{vector: &vec.Vector{Type: field.Type(), Len: len(values), Ints: values}, parts: []part{{chunk: c, loaded: make([]bool, len(c.pages))}}}
 		r.columns[field] = d
 	}
 	return d.vector, r.eachPage(c, d.parts[0].loaded, rows, func(number int, frame []byte) error {

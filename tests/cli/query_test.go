@@ -140,6 +140,18 @@ func TestTimeFlags(t *testing.T) {
 	}
 }
 
+func TestRangeWithOnlyAStartEndsNowWhereItNeedsAnEnd(t *testing.T) {
+	line := func(ahead time.Duration) string {
+		return `{"ts":"` + time.Now().Add(ahead).Format(time.RFC3339) + `","body":"tick"}` + "\n"
+	}
+	lake := ingest(t, line(-time.Minute)+line(time.Hour))
+	for expr, want := range map[string]string{"| count": "2", "| rate": "0.001", "| changes(1d) | project change, count": "new\t1"} {
+		if got := query(t, lake, "--from", "1000s", "-o", "raw", expr); got != want+"\n" {
+			t.Errorf("%s: got %q, want %s", expr, got, want)
+		}
+	}
+}
+
 func TestFailuresNameTheirCauseAndSetTheStatus(t *testing.T) {
 	lake, truncated := ingest(t, logs), ingest(t, logs)
 	files, _ := filepath.Glob(filepath.Join(truncated, "logs", "*", "*", "*.parquet"))

@@ -20,13 +20,16 @@ func length(from, to int64) int64 {
 	return int64(min(uint64(to)-uint64(from), math.MaxInt64))
 }
 
-// closedRange is the range so far, for something that needs both of its ends.
+// closedRange is the range so far, for something that needs both of its ends. One that has begun ends now.
 func (b *binder) closedRange(at dsl.Located, what string) (from, to int64) {
+	if b.plan.To == math.MaxInt64 && b.plan.From != math.MinInt64 && b.plan.From < b.env.Now {
+		b.plan.To = b.env.Now
+	}
 	if !isOpen(b.plan.From, b.plan.To) {
 		return b.plan.From, b.plan.To
 	}
 	if !b.env.CheckOnly {
-		b.fail(at, "%s needs a time range with both ends; add | range(-1h, now), or give a from and a to", what)
+		b.fail(at, "%s needs a time range with a start; add | range(-1h, now), or give a from", what)
 	}
 	return b.env.Now - int64(time.Hour), b.env.Now
 }

@@ -20,7 +20,7 @@ func limitMemory(ctx context.Context, size int64) {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	for ctx.Err() == nil && os.Getenv("GOMEMLIMIT") == "" {
 		metrics.Read(live)
-		debug.SetMemoryLimit(max(size, int64(live[0].Value.Uint64())*3/2))
+		debug.SetMemoryLimit(max(size, int64(live[0].Value.Uint64())*4/3))
 		time.Sleep(time.Second)
 	}
 }

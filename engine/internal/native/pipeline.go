@@ -64,6 +64,10 @@ func (p *pipeline) add(ctx context.Context, batch []record.Record) error {
 				return err
 			}
 		}
+		if len(p.rows) == cap(p.rows) {
+			// Left to append, a group's rows would be copied five times over.
+			p.rows = slices.Grow(p.rows, min(max(len(batch)-i, 3*len(p.rows)), p.store.options.GroupRows-len(p.rows)))
+		}
 		p.rows, p.weight = append(p.rows, row), p.weight+weight
 	}
 	return nil
@@ -90,7 +94,7 @@ func (p *pipeline) cut(ctx context.Context) error {
 	}
 	e := &encoding{done: make(chan struct{}), rows: p.rows, weight: p.weight}
 	p.rows, p.weight, p.scale = nil, 0, scale{}
-	for len(p.encoding) == encoders || len(p.encoding) > 0 && p.encoding[0].weight+e.weight > encodingWeight {
+	for len(p.encoding) == encoders || len(p.encoding) > 0 && (p.encoding[0].isDone() || p.encoding[0].weight+e.weight > encodingWeight) {
 		p.rows = p.encoding[0].rows[:0]
 		if err := p.collect(ctx); err != nil {
 			return err
@@ -99,6 +103,15 @@ func (p *pipeline) cut(ctx context.Context) error {
 	p.encoding = append(p.encoding, e)
 	go e.run(p.store.options)
 	return nil
+}
+
+func (e *encoding) isDone() bool {
+	select {
+	case <-e.done:
+		return true
+	default:
+		return false
+	}
 }
 
 // run makes a group for each day among the rows.

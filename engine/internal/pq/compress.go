@@ -25,10 +25,11 @@ func Compress(raw []byte) []byte { return thorough.EncodeAll(raw, nil) }
 
 // compressPage weighs size against the cost of decoding on every scan.
 func compressPage(raw []byte, t Type, isDictionary bool) []byte {
-	if t == Texts || isDictionary && t == Strings {
+	const mostlyIDs = 256 << 10 // a dictionary of strings this large
+	if t == Texts || isDictionary && t == Strings && len(raw) < mostlyIDs {
 		return Compress(raw)
 	}
-	// Among numbers, the short repeats that a thorough search finds are mostly chance.
+	// Among numbers and ids, the short repeats that a thorough search finds are mostly chance.
 	frame := byFrequency.EncodeAll(raw, nil)
 	if len(frame) > len(raw)*4/5 {
 		return repeatsOnly.EncodeAll(raw, frame[:0])

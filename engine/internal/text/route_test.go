@@ -34,11 +34,13 @@ func TestRoutesAgreeWithMatch(t *testing.T) {
 		alphabet := pick(r, ascii, ascii, ascii[:3], anyByte)
 		source := word(r, pick(r, alphabet, alphabet, anyByte), 4)
 		kind := pick(r, Equal, Contains, Prefix, Suffix, Regex, Regex, Regex, Pattern)
-		if kind == Regex {
+		switch kind {
+		case Regex:
 			source = randomRegex(r, r.IntN(2))
 			alphabet = slices.Concat(alphabet, regexp.MustCompile(`[a-zA-Z1 _<\n]+`).FindAllString(source, -1))
-		} else if kind == Pattern {
+		case Pattern:
 			source = strings.ReplaceAll(word(r, alphabet, 6), "<", "<_>")
+		default:
 		}
 		test := mustNew(t, kind, source, r.IntN(3) == 0)
 

@@ -34,7 +34,7 @@ func (m *Miner) merge(c *cluster) bool {
 	var closest *cluster
 	var least difference
 	var siblings []sibling
-	for _, other := range m.index.neighbours(c) {
+	for other := range m.index.neighbours(c) {
 		switch d := compare(c, other); {
 		case d.alike():
 			if closest == nil || d.closerThan(least) {

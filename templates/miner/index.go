@@ -11,6 +11,7 @@ import (
 const (
 	maxPostings   = 32 // clusters remembered per word
 	maxNeighbours = 96
+	maxGlanced    = 32
 )
 
 // An index finds clusters that have the same words in the same places.
@@ -18,7 +19,6 @@ type index struct {
 	postings map[uint64][]posting
 	searches uint64
 	keys     []uint64
-	found    []*cluster
 }
 
 type posting struct {
@@ -79,39 +79,18 @@ func (x *index) add(c *cluster) {
 	}
 }
 
-// neighbours lists other clusters that may be like c. The slice is valid until the next call.
-func (x *index) neighbours(c *cluster) []*cluster {
-	x.searches++
-	c.visit = x.searches
-	x.found = x.found[:0]
-	keys, s := x.keysOf(c.form)
-	// Rare words go first: they say more than a header that every line has.
-	for _, common := range []bool{false, true} {
-		for _, key := range keys {
-			list := x.postings[key]
-			if common != (len(list) == maxPostings) {
-				continue
-			}
-			for _, p := range list {
-				if !s.overlaps(p.sketch) {
-					continue
-				}
-				other := p.cluster.current()
-				if other.visit == x.searches || len(other.form.words) != len(c.form.words) {
-					continue
-				}
-				other.visit = x.searches
-				if x.found = append(x.found, other); len(x.found) == maxNeighbours {
-					return x.found
-				}
-			}
-		}
+// neighbours yields other clusters that may be like c.
+func (x *index) neighbours(c *cluster) iter.Seq[*cluster] {
+	return func(yield func(*cluster) bool) {
+		x.searches++
+		c.visit = x.searches
+		keys, s := x.keysOf(c.form)
+		x.search(keys, s, len(c.form.words), maxNeighbours, yield)
 	}
-	return x.found
 }
 
-// templatesLike yields published clusters that have one of a line's words in the same place. It allocates nothing.
-func (x *index) templatesLike(line string) iter.Seq[*cluster] {
+// glance yields a few clusters that may be like a line, without the cost of its form.
+func (x *index) glance(line string) iter.Seq[*cluster] {
 	return func(yield func(*cluster) bool) {
 		x.searches++
 		x.keys = x.keys[:0]
@@ -126,19 +105,34 @@ func (x *index) templatesLike(line string) iter.Seq[*cluster] {
 			}
 			at, inWord = end, k != space
 		}
-		var own sketch
+		var s sketch
 		for i := range x.keys {
 			x.keys[i] += lengthKey(words)
-			own.add(x.keys[i])
+			s.add(x.keys[i])
 		}
-		for _, key := range x.keys {
-			for _, p := range x.postings[key] {
-				if !p.sketch.overlaps(own) {
+		x.search(x.keys, s, words, maxGlanced, yield)
+	}
+}
+
+// search yields up to limit clusters of that many words that have one of the keys.
+func (x *index) search(keys []uint64, s sketch, words, limit int, yield func(*cluster) bool) {
+	// Rare words go first: they say more than a header that every line has.
+	for _, common := range []bool{false, true} {
+		for _, key := range keys {
+			list := x.postings[key]
+			if common != (len(list) == maxPostings) {
+				continue
+			}
+			for _, p := range list {
+				if !s.overlaps(p.sketch) {
 					continue
 				}
-				c := p.cluster.current()
-				seen := c.visit == x.searches
-				if c.visit = x.searches; !seen && c.published != nil && !yield(c) {
+				other := p.cluster.current()
+				if other.visit == x.searches || len(other.form.words) != words {
+					continue
+				}
+				other.visit = x.searches
+				if limit--; !yield(other) || limit == 0 {
 					return
 				}
 			}

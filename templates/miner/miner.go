@@ -144,7 +144,10 @@ func (m *Miner) take(i int, line string) Line {
 // recognise finds a template that a line fits as it is. In a flood, when few new
 // skeletons are grouped, this keeps a known message mined whatever names its slots hold.
 func (m *Miner) recognise(line string) *cluster {
-	for c := range m.index.templatesLike(line) {
+	for c := range m.index.glance(line) {
+		if c.published == nil {
+			continue
+		}
 		if values, fits := c.published.AppendSplit(m.slab, line); fits && !slices.ContainsFunc(values, isVerdict) {
 			return c
 		}

@@ -89,7 +89,7 @@ func (x *index) neighbours(c *cluster) iter.Seq[*cluster] {
 	}
 }
 
-// glance yields a few clusters that may be like a line, without the cost of its form.
+// glance yields a few clusters that have the rarer words of a line, without the cost of its form.
 func (x *index) glance(line string) iter.Seq[*cluster] {
 	return func(yield func(*cluster) bool) {
 		x.searches++
@@ -106,11 +106,14 @@ func (x *index) glance(line string) iter.Seq[*cluster] {
 			at, inWord = end, k != space
 		}
 		var s sketch
-		for i := range x.keys {
-			x.keys[i] += lengthKey(words)
-			s.add(x.keys[i])
+		rare := x.keys[:0]
+		for _, key := range x.keys {
+			key += lengthKey(words)
+			if s.add(key); len(x.postings[key]) < maxPostings {
+				rare = append(rare, key)
+			}
 		}
-		x.search(x.keys, s, words, maxGlanced, yield)
+		x.search(rare, s, words, maxGlanced, yield)
 	}
 }
 

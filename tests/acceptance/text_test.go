@@ -201,6 +201,8 @@ func TestSearchReadsOnlyTheSlotsThatMatter(t *testing.T) {
 		{oracle.Matches(oracle.Body, `^request \w+ ended .* \d+ ms$`), ids / 100},
 		{oracle.Matches(oracle.Body, `\w{50}`), ids / 100},
 		{oracle.Contains(oracle.Body, "status 404 after"), ids * 2 / 3},
+		{oracle.IContains(oracle.Body, "STATUS 503 After 1"), ids * 2 / 3},
+		{oracle.EndsWith(oracle.Body, "200 after 7 ms"), ids * 2 / 3},
 	} {
 		if got := read(c.condition); got > c.most {
 			t.Errorf("%v read %d bytes, and the ids alone take %d", c.condition, got, ids)

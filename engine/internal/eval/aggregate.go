@@ -36,7 +36,6 @@ type Aggregator struct {
 	// Of the batch in hand. They are cleared after it, as an aggregator outlives its memory.
 	terms    []term
 	argument result
-	key      []byte
 }
 
 // NewAggregator returns an aggregator that has seen no rows. Close it.
@@ -67,12 +66,9 @@ func (g *Aggregator) AddRepeated(ev *Evaluator, b *Batch, repeats []int32) error
 		clear(g.terms)
 		g.terms, g.argument = g.terms[:0], result{}
 	}()
-	groups, err := g.assign(ev, rows, repeats != nil || g.readsValues())
+	groups, err := g.assign(ev, rows, repeats)
 	if err != nil {
 		return err
-	}
-	for i, times := range repeats {
-		g.rows[groups[i]] += int64(times) - 1
 	}
 	for i, measure := range g.measures {
 		if measure == nil {
@@ -97,18 +93,23 @@ func (g *Aggregator) AddRepeated(ev *Evaluator, b *Batch, repeats []int32) error
 	return nil
 }
 
-// group finds or makes the group of a key, which it does not keep.
-func (g *Aggregator) group(key []byte) (int32, error) {
-	group, err := g.keys.of(key)
-	switch {
-	case err != nil || int(group) < len(g.rows):
-		return group, err
-	case group == MaxGroups:
-		return 0, fmt.Errorf("%w: the limit is %s; group by fewer or coarser terms, widen the bucket, add a filter or narrow the time range",
-			ErrTooManyGroups, humanize.Comma(MaxGroups))
-	default:
-		return group, extend(&g.ledger, &g.rows, int(group)+1)
+// Total is the number of rows that some repeats stand for.
+func Total(repeats []int32) (rows int64) {
+	for _, times := range repeats {
+		rows += int64(times)
 	}
+	return rows
+}
+
+// groupsOf finds or makes the group of the key that appendKey gives for each place in groups.
+func (g *Aggregator) groupsOf(groups []int32, appendKey func(keys []byte, place int) []byte) error {
+	if err := g.keys.ofEach(groups, appendKey); err != nil {
+		return err
+	} else if g.keys.count() > MaxGroups {
+		return fmt.Errorf("%w: the limit is %s; group by fewer or coarser terms, widen the bucket, add a filter or narrow the time range",
+			ErrTooManyGroups, humanize.Comma(MaxGroups))
+	}
+	return extend(&g.ledger, &g.rows, g.keys.count())
 }
 
 // Merge adds what other has seen, which may be closed. It leaves other
@@ -122,11 +123,11 @@ func (g *Aggregator) Merge(other *Aggregator) error {
 		return err
 	}
 	defer g.ledger.release(bytesOf[int32](len(groups)))
-	for theirs := range groups {
-		if groups[theirs], err = g.group(other.keys.key(int32(theirs))); err != nil {
-			return err
-		}
-		g.rows[groups[theirs]] += other.rows[theirs]
+	if err := g.groupsOf(groups, func(keys []byte, theirs int) []byte { return append(keys, other.keys.key(int32(theirs))...) }); err != nil {
+		return err
+	}
+	for theirs, group := range groups {
+		g.rows[group] += other.rows[theirs]
 	}
 	for i, measure := range g.measures {
 		if measure == nil {

@@ -26,8 +26,8 @@ func (t *term) value(digit int) vec.Value {
 	return t.values.at(digit)
 }
 
-// assign counts the rows into their groups. It returns each row's group if wanted.
-func (g *Aggregator) assign(ev *Evaluator, rows vec.Selection, wanted bool) ([]int32, error) {
+// assign counts the rows into their groups. It returns each row's group if a measure needs it.
+func (g *Aggregator) assign(ev *Evaluator, rows vec.Selection, repeats []int32) ([]int32, error) {
 	cells, limit := 1, max(256, 2*len(rows))
 	for _, e := range g.plan.Groups {
 		t, err := ev.term(ev.compile(e), rows)
@@ -41,21 +41,24 @@ func (g *Aggregator) assign(ev *Evaluator, rows vec.Selection, wanted bool) ([]i
 	}
 	switch {
 	case cells == 1:
-		group, err := g.groupOfCell(0)
-		if err != nil {
+		var only [1]int32
+		if err := g.groupsOf(only[:], g.appendCell); err != nil {
 			return nil, err
 		}
-		g.rows[group] += int64(len(rows))
-		if group == 0 || !wanted {
+		group := only[0]
+		if g.rows[group] += Total(repeats); repeats == nil {
+			g.rows[group] += int64(len(rows))
+		}
+		if group == 0 || !g.readsValues() {
 			return allInFirstGroup[:len(rows)], nil
 		}
 		groups, err := vec.Alloc[int32](ev.arena, len(rows))
 		vec.Fill(groups, group)
 		return groups, err
 	case cells <= limit:
-		return g.assignByCell(ev.arena, len(rows), cells, wanted)
+		return g.assignByCell(ev.arena, len(rows), cells, repeats)
 	default:
-		return g.assignByKey(ev.arena, len(rows))
+		return g.assignByKey(ev.arena, len(rows), repeats)
 	}
 }
 
@@ -63,15 +66,19 @@ func (g *Aggregator) readsValues() bool {
 	return slices.ContainsFunc(g.measures, func(a accumulator) bool { return a != nil })
 }
 
-// groupOfCell reads a cell's number as digits, the first term's being the lowest.
-func (g *Aggregator) groupOfCell(cell int) (int32, error) {
-	g.key = g.key[:0]
+// appendCell adds a cell's key. It reads the cell's number as digits, the first term's being the lowest.
+func (g *Aggregator) appendCell(keys []byte, cell int) []byte {
 	for i := range g.terms {
-		t := &g.terms[i]
-		g.key = appendKey(g.key, t.value(t.low+cell%t.radix), g.plan.Groups[i].Type)
-		cell /= t.radix
+		t, digit := &g.terms[i], cell
+		if cell >= t.radix {
+			digit = cell % t.radix
+		}
+		keys = appendKey(keys, t.value(t.low+digit), g.plan.Groups[i].Type)
+		if i+1 < len(g.terms) {
+			cell /= t.radix
+		}
 	}
-	return g.group(g.key)
+	return keys
 }
 
 // grid gives position i the cell low[i] + high[i]*stride - base.
@@ -114,17 +121,22 @@ func (g *Aggregator) grid(arena *vec.Arena, size int) (grid, error) {
 // tally counts the rows of each cell. Neighbouring rows tend to share a cell,
 // and one counter would make each wait for the last, so where there is room they
 // take turns among four.
-func (c *grid) tally(arena *vec.Arena, cells int) ([]int32, error) {
+func (c *grid) tally(arena *vec.Arena, cells int, repeats []int32) ([]int32, error) {
 	const lanes = 4
 	size, lane := len(c.low), 0
-	if cells*lanes*lanes <= size {
+	if cells*lanes*lanes <= size && repeats == nil {
 		lane = cells
 	}
 	counts, err := vec.Alloc[int32](arena, cells+(lanes-1)*lane)
 	if err != nil {
 		return nil, err
 	}
-	clear(counts)
+	if clear(counts); repeats != nil {
+		for i, times := range repeats {
+			counts[c.cell(i)] += times
+		}
+		return counts, nil
+	}
 	countInLanes(counts, c.low, c.high, c.stride, c.base, lane)
 	for i := size - size%lanes; i < size; i++ {
 		counts[c.cell(i)]++
@@ -149,48 +161,66 @@ func countInLanes(counts, low, high []int32, stride, base, lane int) {
 	}
 }
 
-func (g *Aggregator) assignByCell(arena *vec.Arena, size, cells int, wanted bool) ([]int32, error) {
+func (g *Aggregator) assignByCell(arena *vec.Arena, size, cells int, repeats []int32) ([]int32, error) {
 	c, err := g.grid(arena, size)
 	if err != nil {
 		return nil, err
 	}
-	counts, err := c.tally(arena, cells)
+	counts, err := c.tally(arena, cells, repeats)
 	if err != nil {
 		return nil, err
 	}
-	known, err := g.knownGroups()
+	groupOfCell, err := g.groupsOfCells(arena, counts)
 	if err != nil {
 		return nil, err
 	}
-	groupOfCell := counts
 	for cell, count := range counts {
-		if count == 0 {
-			continue
+		if count != 0 {
+			g.rows[groupOfCell[cell]-1] += int64(count)
 		}
-		if known != nil && known[cell] > 0 {
-			groupOfCell[cell] = known[cell] - 1
-		} else if groupOfCell[cell], err = g.groupOfCell(cell); err != nil {
-			return nil, err
-		} else if known != nil {
-			known[cell] = groupOfCell[cell] + 1
-		}
-		g.rows[groupOfCell[cell]] += int64(count)
 	}
-	if !wanted {
+	if !g.readsValues() {
 		return nil, nil
 	}
 	groups, err := vec.Alloc[int32](arena, size)
 	for i := range groups {
-		groups[i] = groupOfCell[c.cell(i)]
+		groups[i] = groupOfCell[c.cell(i)] - 1
 	}
 	return groups, err
 }
 
-// knownGroups returns groupOfEntry if the one term is a field with a lasting dictionary, or else nil.
-func (g *Aggregator) knownGroups() ([]int32, error) {
+// groupsOfCells returns the group, plus one, of each cell that has a count.
+func (g *Aggregator) groupsOfCells(arena *vec.Arena, counts []int32) ([]int32, error) {
+	known, err := g.knownGroups(arena, len(counts))
+	if err != nil {
+		return nil, err
+	}
+	room, err := vec.Alloc[int32](arena, 2*len(counts))
+	if err != nil {
+		return nil, err
+	}
+	fresh, count := room[:len(counts)], 0
+	for cell, rows := range counts {
+		fresh[count] = int32(cell)
+		count += bit(rows != 0) & bit(known[cell] == 0)
+	}
+	groups := room[len(counts):][:count]
+	if err := g.groupsOf(groups, func(keys []byte, i int) []byte { return g.appendCell(keys, int(fresh[i])) }); err != nil {
+		return nil, err
+	}
+	for i, group := range groups {
+		known[fresh[i]] = group + 1
+	}
+	return known, nil
+}
+
+// knownGroups returns groupOfEntry if the one term is a field with a lasting dictionary, or else zeros.
+func (g *Aggregator) knownGroups(arena *vec.Arena, cells int) ([]int32, error) {
 	entries := &g.terms[0].values
 	if len(g.terms) > 1 || g.plan.Groups[0].Op != plan.OpField || !entries.Lasting || entries.Type != vec.String {
-		return nil, nil
+		none, err := vec.Alloc[int32](arena, cells)
+		clear(none)
+		return none, err
 	}
 	if g.dictionary != &entries.Spans[0] {
 		clear(g.groupOfEntry)
@@ -202,28 +232,29 @@ func (g *Aggregator) knownGroups() ([]int32, error) {
 	return g.groupOfEntry, nil
 }
 
-func (g *Aggregator) assignByKey(arena *vec.Arena, size int) ([]int32, error) {
+func (g *Aggregator) assignByKey(arena *vec.Arena, size int, repeats []int32) ([]int32, error) {
 	groups, err := vec.Alloc[int32](arena, size)
 	if err != nil {
 		return nil, err
 	}
-	var group int32
-	for position := range groups {
-		g.key = g.key[:0]
+	err = g.groupsOf(groups, func(keys []byte, position int) []byte {
 		for i := range g.terms {
 			t, digit := &g.terms[i], position
 			if t.digits != nil {
 				digit = int(t.digits[position])
 			}
-			g.key = appendKey(g.key, t.value(digit), g.plan.Groups[i].Type)
+			keys = appendKey(keys, t.value(digit), g.plan.Groups[i].Type)
 		}
-		if position == 0 || vec.View(g.keys.key(group)) != vec.View(g.key) {
-			if group, err = g.group(g.key); err != nil {
-				return nil, err
-			}
-		}
-		groups[position] = group
+		return keys
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, group := range groups {
 		g.rows[group]++
+	}
+	for i, times := range repeats {
+		g.rows[groups[i]] += int64(times) - 1
 	}
 	return groups, nil
 }

@@ -13,6 +13,9 @@ type numbering struct {
 	data  []byte   // the keys, end to end
 	ends  []int    // of each key in data
 	slots []uint64 // half of a key's hash, and then its number plus one; 0 is free
+
+	waiting []byte // keys that are about to be looked up
+	touched byte   // keeps touch from being compiled away
 }
 
 var keySeed = maphash.MakeSeed()
@@ -28,14 +31,59 @@ func (n *numbering) key(number int32) []byte {
 	return n.data[n.ends[number-1]:n.ends[number]]
 }
 
+// hashOf is the half of a key's hash that is kept.
+func hashOf(key []byte) uint64 { return maphash.Bytes(keySeed, key) >> 32 }
+
+// ofEach numbers the keys that appendKey gives for each place in numbers. In a large table a key waits for
+// three reads of memory in turn, so those of many keys are started side by side before any is looked up.
+func (n *numbering) ofEach(numbers []int32, appendKey func(keys []byte, place int) []byte) (err error) {
+	const atOnce = 64
+	var ends [atOnce + 1]int
+	var hashes [atOnce]uint64
+	for first := 0; first < len(numbers); first += atOnce {
+		own := numbers[first:min(first+atOnce, len(numbers))]
+		n.waiting = n.waiting[:0]
+		for i := range own {
+			n.waiting = appendKey(n.waiting, first+i)
+			ends[i+1] = len(n.waiting)
+		}
+		for i := range own {
+			hashes[i] = hashOf(n.waiting[ends[i]:ends[i+1]])
+		}
+		n.touch(hashes[:len(own)], own)
+		for i := range own {
+			if own[i], err = n.ofHashed(n.waiting[ends[i]:ends[i+1]], hashes[i]); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// touch brings into the processor's cache the first slot of each hash, and the key that is there.
+func (n *numbering) touch(hashes []uint64, scratch []int32) {
+	const cached = 1 << 12
+	if len(n.slots) <= cached {
+		return
+	}
+	for i, hash := range hashes {
+		scratch[i] = max(int32(n.slots[hash&uint64(len(n.slots)-1)])-1, 0)
+	}
+	for _, number := range scratch {
+		n.touched += n.data[n.ends[number]-1]
+	}
+}
+
 // of finds or makes the number of a key, which it copies.
-func (n *numbering) of(key []byte) (int32, error) {
+func (n *numbering) of(key []byte) (int32, error) { return n.ofHashed(key, hashOf(key)) }
+
+func (n *numbering) ofHashed(key []byte, hash uint64) (int32, error) {
 	if 2*len(n.ends) >= len(n.slots) {
 		if err := n.spread(); err != nil {
 			return 0, err
 		}
 	}
-	hash, last := maphash.Bytes(keySeed, key)>>32, uint64(len(n.slots)-1)
+	last := uint64(len(n.slots) - 1)
 	at := hash & last
 	for ; n.slots[at] != 0; at = (at + 1) & last {
 		if number := int32(n.slots[at]) - 1; n.slots[at]>>32 == hash && vec.View(n.key(number)) == vec.View(key) {

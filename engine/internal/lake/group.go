@@ -81,7 +81,8 @@ type Summary struct {
 	Sorted bool
 
 	// The rest is for a Sorted group. A block is neighbouring runs of one service and severity.
-	Blocks       []int32     // the first run of each, and then the number of runs
+	Blocks       []Run       // each as if it were one run, with the Shape of its first
+	FirstRuns    []int32     // of each block, and then the number of runs
 	ServiceNames *vec.Vector // Services as a dictionary
 	Censuses     []*Census
 }

@@ -97,4 +97,13 @@ type Workspace struct {
 	Notify func(Notice) // repeats are dropped
 	// Rereads says that a batch's text is likely to be asked for more than once.
 	Rereads bool
+	// Input is the file that was read last. It stays open, as the next group is likely to be in it.
+	Input interface{ Close() }
+}
+
+// Close gives back the arena and the input.
+func (w *Workspace) Close() {
+	if w.Arena.Close(); w.Input != nil {
+		w.Input.Close()
+	}
 }

@@ -9,6 +9,22 @@ import (
 	"github.com/winnow-logs/winnow/engine/internal/vec"
 )
 
+// FindBlocks completes a Sorted group's summary from its Runs.
+func (s *Summary) FindBlocks() {
+	for i := range s.Runs {
+		run, last := &s.Runs[i], len(s.Blocks)-1
+		if last < 0 || run.Service != s.Blocks[last].Service || run.Severity != s.Blocks[last].Severity {
+			run.Block = int32(last + 1)
+			s.Blocks, s.FirstRuns = append(s.Blocks, *run), append(s.FirstRuns, int32(i))
+			continue
+		}
+		block := &s.Blocks[last]
+		run.Block, block.End = block.Block, run.End
+		block.MinTime, block.MaxTime = min(block.MinTime, run.MinTime), max(block.MaxTime, run.MaxTime)
+	}
+	s.FirstRuns = append(s.FirstRuns, int32(len(s.Runs)))
+}
+
 // RunAt returns the run that holds a row of a Sorted group.
 func (s *Summary) RunAt(row int) *Run {
 	return &s.Runs[sort.Search(len(s.Runs), func(i int) bool { return int(s.Runs[i].End) > row })]
@@ -64,16 +80,16 @@ func (s *Summary) Value(run *Run, field record.FieldKind) (value vec.Value, know
 	}
 }
 
-// Entries returns a field that Value knows, with a row for each of some runs, as a dictionary vector.
-func (s *Summary) Entries(arena *vec.Arena, field record.Field, runs []int32) (*vec.Vector, error) {
-	codes, err := vec.Alloc[int32](arena, len(runs))
+// Entries returns a field that Value knows, with a row for each chosen one of the runs or blocks, as a dictionary vector.
+func (s *Summary) Entries(arena *vec.Arena, field record.Field, runs []Run, chosen []int32) (*vec.Vector, error) {
+	codes, err := vec.Alloc[int32](arena, len(chosen))
 	if err != nil {
 		return nil, err
 	}
-	column := &vec.Vector{Type: field.Type(), Len: len(runs), Codes: codes}
+	column := &vec.Vector{Type: field.Type(), Len: len(chosen), Codes: codes}
 	if field.Kind == record.FieldService && s.ServiceNames != nil {
-		for i, run := range runs {
-			codes[i] = s.Runs[run].Service
+		for i, run := range chosen {
+			codes[i] = runs[run].Service
 		}
 		column.Dict = s.ServiceNames
 		return column, nil
@@ -81,8 +97,12 @@ func (s *Summary) Entries(arena *vec.Arena, field record.Field, runs []int32) (*
 	var entries []vec.Value
 	byValue := map[vec.Value]int32{}
 	var last int32
-	for i, run := range runs {
-		if value, _ := s.Value(&s.Runs[run], field.Kind); i == 0 || entries[last] != value {
+	for i, run := range chosen {
+		if i > 0 && field.Kind == record.FieldSeverity && runs[run].Severity == runs[chosen[i-1]].Severity {
+			codes[i] = last
+			continue
+		}
+		if value, _ := s.Value(&runs[run], field.Kind); i == 0 || entries[last] != value {
 			var seen bool
 			if last, seen = byValue[value]; !seen {
 				last = int32(len(entries))

@@ -53,7 +53,7 @@ func (e *groupEncoder) countCells(limit int, labelOf func(row int) int) []byte {
 
 // cells reads what countCells wrote.
 func (r *indexReader) cells(s *lake.Summary, limit int) (census *lake.Census, labels []int32) {
-	census = &lake.Census{Ends: make([]int32, len(s.Blocks)-1)}
+	census = &lake.Census{Ends: make([]int32, len(s.Blocks))}
 	label := 0
 	for block := range census.Ends {
 		for range r.count() {

@@ -101,14 +101,9 @@ func (r *indexReader) oldRuns(g *group) {
 		if r.flag() || i == 0 {
 			s.Services = append(s.Services, r.text())
 		}
-		run := lake.Run{Service: int32(len(s.Services) - 1), Shape: int32(r.below(len(s.Shapes))), Severity: int32(r.below(256))}
-		if i == 0 || run.Service != s.Runs[i-1].Service || run.Severity != s.Runs[i-1].Severity {
-			s.Blocks = append(s.Blocks, int32(i))
-		}
-		run.Block = int32(len(s.Blocks) - 1)
-		s.Runs[i] = run
+		s.Runs[i] = lake.Run{Service: int32(len(s.Services) - 1), Shape: int32(r.below(len(s.Shapes))), Severity: int32(r.below(256))}
 	}
-	s.Blocks, s.ServiceNames = append(s.Blocks, int32(len(s.Runs))), serviceNames(s.Services)
+	s.ServiceNames = serviceNames(s.Services)
 	for i := range s.Runs {
 		run := &s.Runs[i]
 		run.Start = int32(g.extent.Rows)
@@ -117,6 +112,7 @@ func (r *indexReader) oldRuns(g *group) {
 		run.MinTime = g.extent.MinTime + int64(r.bits())
 		run.MaxTime = run.MinTime + int64(r.bits())
 	}
+	s.FindBlocks()
 }
 
 func (g *oldGroup) MayEqual(ctx context.Context, meter *lake.Meter, field record.Field, value string) (bool, error) {

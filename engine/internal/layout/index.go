@@ -131,14 +131,12 @@ func (r *indexReader) runs(g *group) {
 	s := &g.summary
 	s.Runs = make([]lake.Run, 0, r.count())
 	for range r.count() {
-		run := lake.Run{Block: int32(len(s.Blocks)), Severity: int32(r.below(256)), Service: int32(r.below(len(s.Services)))}
-		s.Blocks = append(s.Blocks, int32(len(s.Runs)))
+		run := lake.Run{Severity: int32(r.below(256)), Service: int32(r.below(len(s.Services)))}
 		for range r.count() {
 			run.Shape += int32(r.below(len(s.Shapes) - int(run.Shape)))
 			s.Runs = append(s.Runs, run)
 		}
 	}
-	s.Blocks = append(s.Blocks, int32(len(s.Runs)))
 	rows := 0
 	for i := range s.Runs {
 		s.Runs[i].Start = int32(rows)
@@ -154,6 +152,7 @@ func (r *indexReader) runs(g *group) {
 			run.MaxTime += int64(r.bits() * unit)
 		}
 	}
+	s.FindBlocks()
 }
 
 // chunk reads a chunk, and puts it where readers look for it.
@@ -228,14 +227,14 @@ func (r *indexReader) attributes(g *group, f *fileIndex) {
 		g.rest.zones[field] = grams.Zones(r.bits())
 	}
 	for range r.count() {
-		sets := &groupSets{file: f}
+		sets := new(groupSets)
 		for range r.count() {
 			number, field := key()
-			sets.fields, sets.keys, sets.chunk = append(sets.fields, field), append(sets.keys, number), g.named[setColumn(field.Kind)]
+			sets.fields, sets.keys, sets.chunk = append(sets.fields, field), append(sets.keys, &f.sets.keys[number]), g.named[setColumn(field.Kind)]
 		}
 		sets.numbers = make([]int32, r.count())
 		for i := range sets.numbers {
-			sets.numbers[i] = int32(r.below(len(f.sets.sets)))
+			sets.numbers[i] = int32(r.below(f.sets.count))
 		}
 		r.broken = r.broken || sets.chunk == nil
 		r.setCensus(g, sets)

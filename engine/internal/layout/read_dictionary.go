@@ -1,6 +1,7 @@
 package layout
 
 import (
+	"cmp"
 	"encoding/binary"
 	"encoding/hex"
 	"math"
@@ -117,6 +118,11 @@ func (r *reader) openDictionary(chunks []*chunk, kind vec.Type, absent vec.Value
 	if err != nil {
 		return nil, err
 	}
+	if only := d.parts[0]; len(chunks) == 1 && (only.kind == vec.Int || only.kind == vec.Float) {
+		d.vector.Type = kind
+		d.vector.Dict, err = r.numbers(only, kind)
+		return d, err
+	}
 	dictionary, err := vec.NewBuilder(r.arena, kind, int(d.null)+1)
 	if err != nil {
 		return nil, err
@@ -140,6 +146,36 @@ func (r *reader) openDictionary(chunks []*chunk, kind vec.Type, absent vec.Value
 	err = dictionary.Set(int(d.null), absent)
 	d.vector.Type, d.vector.Dict = kind, dictionary.Vector()
 	return d, err
+}
+
+// numbers is an attribute's dictionary of integers or floats, and then NULL.
+func (r *reader) numbers(p part, kind vec.Type) (*vec.Vector, error) {
+	defer r.scratch.ResetTo(r.scratch.Mark())
+	plain, err := r.readEntries(p, nil)
+	if err != nil {
+		return nil, err
+	}
+	count := int(p.dictionary.end)
+	v := &vec.Vector{Type: kind, Len: count + 1}
+	var failures [4]error
+	v.Ints, failures[0] = vec.Alloc[int64](r.arena, v.Len)
+	v.Floats, failures[1] = vec.Alloc[float64](r.arena, v.Len)
+	v.Types, failures[2] = vec.Alloc[vec.Type](r.arena, v.Len)
+	v.Nulls, failures[3] = vec.Alloc[bool](r.arena, v.Len)
+	if err := cmp.Or(failures[:]...); err != nil {
+		return nil, err
+	}
+	for i := range count {
+		bits := binary.LittleEndian.Uint64(plain[8*i:])
+		v.Ints[i], v.Floats[i] = int64(bits), math.Float64frombits(bits)
+		if p.holdsInts {
+			value := asStored(v.Floats[i])
+			v.Types[i], v.Ints[i] = value.Type, value.Int()
+		}
+	}
+	clear(v.Nulls)
+	v.Types[count], v.Nulls[count] = vec.Null, true
+	return v, nil
 }
 
 // eachEntry decodes a dictionary's entries, or the wanted ones, which ascend. Their text is valid only during visit.

@@ -285,7 +285,7 @@ func ReadGroup(ctx context.Context, stored lake.Group) ([]Row, error) {
 	g := stored.(native).own() // only native files are rewritten
 	budget := vec.NewBudget(math.MaxInt64)
 	workspace := &lake.Workspace{Meter: new(lake.Meter), Budget: budget, Arena: vec.NewArena(budget)}
-	defer workspace.Arena.Close()
+	defer workspace.Close()
 	r := g.open(ctx, workspace)
 	defer r.Close()
 	count, _ := r.Load(0)

@@ -151,8 +151,13 @@ func (r *reader) eachText(t *textChunk, rows vec.Selection, screen func(string) 
 		if screen != nil && !screen(vec.View(t.values(onPage[0], onPage[len(onPage)-1]))) {
 			continue
 		}
+		data, offsets, start := t.data, t.offsets, int(t.start)
 		for _, row := range onPage {
-			visit(row, t.value(row))
+			if len(offsets) == 0 {
+				visit(row, nil)
+			} else {
+				visit(row, data[offsets[int(row)-start]:offsets[int(row)-start+1]])
+			}
 		}
 	}
 	return nil

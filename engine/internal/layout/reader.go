@@ -50,7 +50,7 @@ func (g *group) Open(ctx context.Context, workspace *lake.Workspace) (lake.Reade
 
 func (g *group) open(ctx context.Context, workspace *lake.Workspace) *reader {
 	return &reader{
-		group: g, in: g.source.Open(ctx, workspace.Meter),
+		group: g, in: g.source.OpenIn(ctx, workspace),
 		arena: workspace.Arena, scratch: vec.NewArena(workspace.Budget), budget: workspace.Budget, rereads: workspace.Rereads,
 	}
 }
@@ -61,10 +61,7 @@ func (r *reader) Load(int) (int, error) {
 	return r.extent.Rows, nil
 }
 
-func (r *reader) Close() {
-	r.in.Close()
-	r.scratch.Close()
-}
+func (r *reader) Close() { r.scratch.Close() }
 
 func (r *reader) Shapes(rows vec.Selection) ([]int32, error) {
 	return r.runCodes(rows, func(_ int, run *lake.Run) int32 { return run.Shape })
@@ -273,7 +270,7 @@ func (r *reader) runColumn(field record.Field, rows vec.Selection) (*vec.Vector,
 	for number := range r.summary.Split(rows) {
 		runs = append(runs, int32(number))
 	}
-	column, err := r.summary.Entries(r.arena, field, runs)
+	column, err := r.summary.Entries(r.arena, field, r.summary.Runs, runs)
 	if err != nil {
 		return nil, err
 	}

@@ -11,20 +11,22 @@ import (
 // setTable is the attribute sets of a whole file. Each key's values are listed
 // once, so that all groups share one dictionary for it.
 type setTable struct {
-	values       [][]vec.Value // by the key's number in the file
-	dictionaries []*vec.Vector // NULL, and then the values
-	sets         [][]setMember
+	count int
+	keys  []setKey // by the key's number in the file
 }
 
-type setMember struct{ key, value int32 }
+type setKey struct {
+	values     []vec.Value // NULL, and then those that occur
+	dictionary *vec.Vector // the same
+	entries    []int32     // of each set
+}
 
 // groupSets is the sets in one column of one group.
 type groupSets struct {
-	file    *fileIndex
 	chunk   *chunk
 	fields  []record.Field
-	keys    []int32 // the fields' numbers in the file
-	numbers []int32 // the sets' numbers in the file, by code
+	keys    []*setKey // of those fields
+	numbers []int32   // the sets' numbers in the file, by code
 }
 
 // sets writes a file's table, and returns the numbers of each group's sets in it.
@@ -34,58 +36,60 @@ func (w *indexWriter) sets(groups []*EncodedGroup, keys *numbering[record.Field]
 		object string
 	}
 	var distinct numbering[identity]
-	var table indexWriter
-	values, numbers := make([]numbering[vec.Value], len(keys.all)), map[*encodedSets][]int{}
+	var members [][]record.Attribute
+	numbers := map[*encodedSets][]int{}
 	for _, g := range groups {
 		for _, sets := range g.sets {
-			for code, members := range sets.members {
-				known := len(distinct.all)
-				numbers[sets] = append(numbers[sets], distinct.of(identity{sets.kind, sets.objects[code]}))
-				if len(distinct.all) == known {
-					continue
-				}
-				table.uint(len(members))
-				for _, member := range members {
-					key := keys.of(record.Field{Kind: sets.kind, Key: member.Key})
-					table.uint(key)
-					table.uint(values[key].of(member.Value))
+			for code, object := range sets.objects {
+				if numbers[sets] = append(numbers[sets], distinct.of(identity{sets.kind, object})); len(distinct.all) > len(members) {
+					members = append(members, sets.members[code])
 				}
 			}
 		}
 	}
-	for _, own := range values {
+	values, entries := make([]numbering[vec.Value], len(keys.all)), make([][]int, len(keys.all))
+	for number, set := range distinct.all {
+		for _, member := range members[number] {
+			key := keys.of(record.Field{Kind: set.kind, Key: member.Key})
+			if entries[key] == nil {
+				entries[key] = make([]int, len(members))
+			}
+			entries[key][number] = 1 + values[key].of(member.Value)
+		}
+	}
+	w.uint(len(members))
+	for key, own := range values {
 		w.uint(len(own.all))
 		for _, value := range own.all {
 			w.value(value)
 		}
+		for _, entry := range entries[key] {
+			w.uint(entry)
+		}
 	}
-	w.uint(len(distinct.all))
-	w.data = append(w.data, table.data...)
 	return numbers
 }
 
 func (r *indexReader) sets(keys int) setTable {
-	t := setTable{values: make([][]vec.Value, max(keys, 1)), dictionaries: make([]*vec.Vector, keys)}
-	for key := range int32(keys) {
-		if count := r.count(); count > 0 {
-			entries := make([]vec.Value, 1+count)
-			for i := range count {
-				entries[1+i] = r.value()
-			}
-			kind := entries[1].Type
-			if slices.ContainsFunc(entries[1:], func(v vec.Value) bool { return v.Type != kind }) {
-				kind = vec.Dynamic
-			}
-			t.values[key], t.dictionaries[key] = entries[1:], lastingDictionary(kind, entries)
+	t := setTable{count: r.count(), keys: make([]setKey, max(keys, 1))}
+	for number := range keys {
+		count := r.count()
+		if count == 0 {
+			continue
 		}
-	}
-	t.sets = make([][]setMember, r.count())
-	for i := range t.sets {
-		t.sets[i] = make([]setMember, r.count())
-		for n := range t.sets[i] {
-			key := int32(r.below(keys))
-			t.sets[i][n] = setMember{key, int32(r.below(len(t.values[key])))}
+		key := setKey{values: make([]vec.Value, 1+count), entries: make([]int32, t.count)}
+		for i := range count {
+			key.values[1+i] = r.value()
 		}
+		for i := range key.entries {
+			key.entries[i] = int32(r.below(len(key.values)))
+		}
+		kind := key.values[1].Type
+		if slices.ContainsFunc(key.values[1:], func(v vec.Value) bool { return v.Type != kind }) {
+			kind = vec.Dynamic
+		}
+		key.dictionary = lastingDictionary(kind, key.values)
+		t.keys[number] = key
 	}
 	return t
 }
@@ -103,24 +107,21 @@ func (s *groupSets) column(arena *vec.Arena, field record.Field, rows int) (*vec
 	if err != nil {
 		return nil, nil, err
 	}
-	clear(entries)
 	key := s.keys[slices.Index(s.fields, field)]
 	for code, number := range s.numbers {
-		for _, member := range s.file.sets.sets[number] {
-			if member.key == key {
-				entries[code] = 1 + member.value
-				break
-			}
-		}
+		entries[code] = key.entries[number]
 	}
-	column := &vec.Vector{Type: s.file.sets.dictionaries[key].Type, Len: rows, Dict: s.file.sets.dictionaries[key]}
+	entries[len(s.numbers)] = 0
+	column := &vec.Vector{Type: key.dictionary.Type, Len: rows, Dict: key.dictionary}
 	column.Codes, err = vec.Alloc[int32](arena, rows)
 	return column, entries, err
 }
 
 func (s *groupSets) appendMembers(attributes []record.Attribute, code int32) []record.Attribute {
-	for _, member := range s.file.sets.sets[s.numbers[code]] {
-		attributes = append(attributes, record.Attribute{Key: s.file.keys[member.key].Key, Value: s.file.sets.values[member.key][member.value]})
+	for i, key := range s.keys {
+		if entry := key.entries[s.numbers[code]]; entry != 0 {
+			attributes = append(attributes, record.Attribute{Key: s.fields[i].Key, Value: key.values[entry]})
+		}
 	}
 	return attributes
 }

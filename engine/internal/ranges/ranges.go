@@ -51,6 +51,19 @@ func (o Object) Open(ctx context.Context, meter *lake.Meter) *Reader {
 	return &Reader{object: o, ctx: ctx, meter: meter}
 }
 
+// OpenIn is Open for a Reader that the workspace closes.
+func (o Object) OpenIn(ctx context.Context, workspace *lake.Workspace) *Reader {
+	if last, ok := workspace.Input.(*Reader); ok && last.object.Key == o.Key {
+		last.ctx = ctx
+		return last
+	} else if ok {
+		last.Close()
+	}
+	r := o.Open(ctx, workspace.Meter)
+	workspace.Input = r
+	return r
+}
+
 // Read fills into[i], which is as long as wanted[i], for each range. Ranges may
 // come in any order and overlap. One outside the object is a lake.ErrCorrupt.
 func (r *Reader) Read(wanted []Range, into [][]byte) error {

@@ -43,7 +43,7 @@ func (s cellSource) Column(field record.Field, _ vec.Selection) (*vec.Vector, er
 	case field == timeField: // only asked of a group that lies in one bucket
 		return vec.Repeat(s.Arena, vec.TimeValue(s.groups[s.place].extent.MinTime), cells)
 	}
-	column, err := s.summary.Entries(s.Arena, field, s.summary.Blocks[:len(s.census.Ends)])
+	column, err := s.summary.Entries(s.Arena, field, s.summary.Blocks, ascending[:len(s.summary.Blocks)])
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +82,7 @@ func (w *worker) evaluateOnCells(truths []truth, c *condition) (done bool, err e
 		return false, err
 	}
 	for i, run := range w.alive {
-		start, end := cellsOf(census, w.summary.Runs[run].Block)
+		start, end := cellsOf(census, w.runs[run].Block)
 		truths[i] = 0
 		for _, outcome := range byCell[start:end] {
 			truths[i] |= outcome
@@ -118,20 +118,23 @@ func (w *worker) countCells(total *eval.Aggregator, census *lake.Census) (matche
 		return 0, err
 	}
 	cells.Sel = cells.Sel[:0]
-	for _, block := range w.blocks {
-		cells.Sel = append(cells.Sel, vec.Range(cellsOf(census, block))...)
+	for first, end := range stretchesOf(w.blocks) {
+		start, _ := cellsOf(census, first)
+		cells.Sel = append(cells.Sel, vec.Range(start, int(census.Ends[end-1]))...)
 	}
 	if err := w.evaluator.Filter(w.filter, &cells); err != nil {
 		return 0, err
 	}
-	repeats, err := vec.Alloc[int32](w.Arena, len(cells.Sel))
-	if err != nil {
-		return 0, err
+	repeats := census.Rows
+	if len(cells.Sel) < cells.Len {
+		if repeats, err = vec.Alloc[int32](w.Arena, len(cells.Sel)); err != nil {
+			return 0, err
+		}
+		for i, cell := range cells.Sel {
+			repeats[i] = census.Rows[cell]
+		}
 	}
-	for i, cell := range cells.Sel {
-		repeats[i] = census.Rows[cell]
-		matched += int64(repeats[i])
-	}
+	matched = eval.Total(repeats)
 	w.rowsExamined.Add(matched)
 	w.rowsMatched.Add(matched)
 	w.rowsCounted.Add(matched)

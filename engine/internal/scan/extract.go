@@ -45,7 +45,7 @@ type extractor struct {
 }
 
 type recentValue struct {
-	packed    [2]uint64
+	low, high uint64 // its bytes and its length
 	run, code int32
 }
 
@@ -178,15 +178,16 @@ func (w *worker) extractByRun(x *extractor, rows vec.Selection) (err error) {
 }
 
 func (x *extractor) codeOf(excerpt *text.Excerpt, value []byte) int32 {
-	var padded [16]byte
-	if len(value) >= len(padded) {
+	const longest = 15 // its length takes the last byte
+	if len(value) > longest || cap(value) <= longest {
 		return x.add(x.valueOf(excerpt, value))
 	}
-	padded[15] = byte(copy(padded[:], value))
-	packed := [2]uint64{binary.LittleEndian.Uint64(padded[:]), binary.LittleEndian.Uint64(padded[8:])}
-	recent := &x.recent[(packed[0]^packed[1]*31)*0x9e3779b97f4a7c15>>56]
-	if recent.packed != packed || recent.run != x.run {
-		*recent = recentValue{packed, x.run, x.add(x.valueOf(excerpt, value))}
+	words, bits := value[:longest+1], uint(8*len(value))
+	low := binary.LittleEndian.Uint64(words) & (1<<bits - 1)
+	high := binary.LittleEndian.Uint64(words[8:])&(1<<(max(bits, 64)-64)-1) | uint64(len(value))<<56
+	recent := &x.recent[(low^high*31)*0x9e3779b97f4a7c15>>56]
+	if recent.low != low || recent.high != high || recent.run != x.run {
+		*recent = recentValue{low, high, x.run, x.add(x.valueOf(excerpt, value))}
 	}
 	return recent.code
 }

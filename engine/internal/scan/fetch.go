@@ -31,7 +31,7 @@ func (s *Scan) fetch(ctx context.Context, handles []vec.Value, read func(w *work
 	}
 	slices.SortFunc(all, func(a, b wanted) int { return cmp.Compare(a.handle, b.handle) })
 	tasks := s.shareOut(all)
-	return inParallel(ctx, s.workers(), len(tasks), func(ctx context.Context, next func() (int, bool)) error {
+	return inStretches(ctx, s.workers(), s.workers(), len(tasks), func(ctx context.Context, next func() (int, bool)) error {
 		w := s.newWorker(ctx)
 		defer w.close()
 		for i, more := next(); more; i, more = next() {

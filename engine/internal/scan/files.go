@@ -86,7 +86,7 @@ func (s *Scan) run(ctx context.Context, p pass) error {
 			}
 		}
 		for _, places := range [][]int{order[:alone], order[alone:]} {
-			if err := crew.visit(ctx, workers, places, p.window); err != nil {
+			if err := crew.visit(ctx, workers, places, p); err != nil {
 				return err
 			}
 		}
@@ -229,12 +229,16 @@ type crew struct {
 	idle    []*worker
 }
 
-func (c *crew) visit(ctx context.Context, workers int, places []int, window func() window) error {
-	return inParallel(ctx, workers, len(places), func(ctx context.Context, next func() (int, bool)) error {
+func (c *crew) visit(ctx context.Context, workers int, places []int, p pass) error {
+	stretches := 1
+	if p.rank == nil {
+		stretches = workers // what a worker learns of a file serves for all of its groups
+	}
+	return inStretches(ctx, workers, stretches, len(places), func(ctx context.Context, next func() (int, bool)) error {
 		w := c.hire(ctx)
 		defer c.release(w)
 		for i, more := next(); more; i, more = next() {
-			if err := w.visit(places[i], window()); err != nil {
+			if err := w.visit(places[i], p.window()); err != nil {
 				return err
 			}
 		}

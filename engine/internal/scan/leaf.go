@@ -19,7 +19,7 @@ type runSource struct{ *worker }
 
 func (w *worker) evaluateOnRuns(truths []truth, c *condition) (done bool, err error) {
 	for _, field := range c.fields {
-		_, known := w.summary.Value(&w.summary.Runs[w.alive[0]], field.Kind)
+		_, known := w.summary.Value(&w.runs[w.alive[0]], field.Kind)
 		if !known && field.Kind != record.FieldTemplate && !w.group.Bounds(field).AllNull {
 			return false, nil
 		}
@@ -85,7 +85,7 @@ func (w *worker) judgeBlankRuns(truths []truth, c *condition) error {
 	}
 	filled := indexed.Filled(c.fields[0])
 	for i, number := range w.alive {
-		run := &w.summary.Runs[number]
+		run := &w.runs[number]
 		for len(filled) > 0 && int32(filled[0].End) <= run.Start {
 			filled = filled[1:]
 		}
@@ -104,17 +104,17 @@ func (s runSource) Column(field record.Field, _ vec.Selection) (*vec.Vector, err
 	}
 	if field.Kind != record.FieldTemplate {
 		for _, run := range s.alive {
-			if _, known := s.summary.Value(&s.summary.Runs[run], field.Kind); !known {
+			if _, known := s.summary.Value(&s.runs[run], field.Kind); !known {
 				return nil, errVaries
 			} else if s.summary.Sorted {
 				break // its runs all know the same fields
 			}
 		}
-		return s.summary.Entries(s.Arena, field, s.alive)
+		return s.summary.Entries(s.Arena, field, s.runs, s.alive)
 	}
 	return vec.Flat(s.Arena, vec.String, len(s.alive), func(yield func(int, vec.Value) bool) {
 		for i, run := range s.alive {
-			if !yield(i, s.templateText(s.summary.Shapes[s.summary.Runs[run].Shape].Key)) {
+			if !yield(i, s.templateText(s.summary.Shapes[s.runs[run].Shape].Key)) {
 				return
 			}
 		}

@@ -1,9 +1,11 @@
 package scan
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/winnow-logs/winnow/engine/internal/grams"
+	"github.com/winnow-logs/winnow/engine/internal/lake"
 	"github.com/winnow-logs/winnow/engine/internal/plan"
 	"github.com/winnow-logs/winnow/engine/internal/record"
 	"github.com/winnow-logs/winnow/engine/internal/vec"
@@ -36,14 +38,13 @@ func (w *worker) prune(window window) (Cause, error) {
 	byBlock := func(c *condition) bool {
 		return w.summary.Sorted && (!slices.ContainsFunc(c.fields, func(f record.Field) bool { return !sameThroughoutBlock(f) }) || w.censusOf(c.fields) != nil)
 	}
-	w.alive = w.alive[:0]
 	if w.NoPrune || !w.summary.Sorted {
-		for run := range int32(len(w.summary.Runs)) {
+		w.runs, w.alive = w.summary.Runs, w.alive[:0]
+		for run := range int32(len(w.runs)) {
 			w.alive = append(w.alive, run)
 		}
 	} else {
-		// The first run of each block stands for all of it.
-		w.alive = append(w.alive, w.summary.Blocks[:len(w.summary.Blocks)-1]...)
+		w.runs, w.alive = w.summary.Blocks, append(w.alive[:0], ascending[:len(w.summary.Blocks)]...)
 		if cause, err := w.narrowByEach(byBlock, false); cause != notPruned || err != nil {
 			return cause, err
 		}
@@ -98,32 +99,34 @@ func (w *worker) narrowByEach(chosen func(*condition) bool, useFilters bool) (_ 
 	return notPruned, nil
 }
 
-// openBlocks replaces the first runs of blocks with all of their runs that reach into the window and the group's zones.
-func (w *worker) openBlocks(window window) Cause {
-	runs, ref := w.summary.Runs, &w.groups[w.place]
-	w.blocks = w.blocks[:0]
-	block := int32(0)
-	for _, first := range w.alive {
-		for w.summary.Blocks[block] != first { // quicker than fetching the run from memory
-			block++
-		}
-		w.blocks = append(w.blocks, block)
+// ascending numbers the runs of any sorted group.
+var ascending = func() (numbers [vec.MaxRows]int32) {
+	for i := range numbers {
+		numbers[i] = int32(i)
 	}
-	w.alive = w.alive[:0]
+	return numbers
+}()
+
+// openBlocks replaces blocks with those of their runs that reach into the window and the group's zones.
+func (w *worker) openBlocks(window window) Cause {
+	ref, firsts := &w.groups[w.place], w.summary.FirstRuns
+	w.runs, w.blocks, w.alive = w.summary.Runs, w.alive, w.blocks[:0]
 	cause, all := ByFilters, grams.ZonesOf(0, ref.extent.Rows)
-	everyRun := ref.zones&all == all && window.covers(ref.extent.MinTime, ref.extent.MaxTime)
+	inZones := func(run *lake.Run) bool { return ref.zones&grams.ZonesOf(int(run.Start), int(run.End)) != 0 }
+	if ref.zones&all == all && window.covers(ref.extent.MinTime, ref.extent.MaxTime) {
+		for first, end := range stretchesOf(w.blocks) {
+			w.alive = append(w.alive, ascending[firsts[first]:firsts[end]]...)
+		}
+		return notPruned
+	}
 	for _, block := range w.blocks {
-		first, end := w.summary.Blocks[block], w.summary.Blocks[block+1]
-		if !everyRun && ref.zones&grams.ZonesOf(int(runs[first].Start), int(runs[end-1].End)) == 0 {
+		if !inZones(&w.summary.Blocks[block]) {
 			continue
 		}
-		for number := first; number < end; number++ {
-			switch run := &runs[number]; {
-			case everyRun:
-				w.alive = append(w.alive, number)
-			case !window.overlaps(run.MinTime, run.MaxTime):
+		for number := firsts[block]; number < firsts[block+1]; number++ {
+			if run := &w.runs[number]; !window.overlaps(run.MinTime, run.MaxTime) {
 				cause = ByTime
-			case ref.zones&grams.ZonesOf(int(run.Start), int(run.End)) != 0:
+			} else if inZones(run) {
 				w.alive = append(w.alive, number)
 			}
 		}
@@ -132,6 +135,21 @@ func (w *worker) openBlocks(window window) Cause {
 		return cause
 	}
 	return notPruned
+}
+
+// stretchesOf yields the first of each series of consecutive numbers, and the number after its last.
+func stretchesOf(numbers []int32) iter.Seq2[int32, int32] {
+	return func(yield func(first, end int32) bool) {
+		for i := 0; i < len(numbers); i++ {
+			first := numbers[i]
+			for i+1 < len(numbers) && numbers[i+1] == numbers[i]+1 {
+				i++
+			}
+			if !yield(first, numbers[i]+1) {
+				return
+			}
+		}
+	}
 }
 
 // narrow drops the runs that cannot pass c, and reports whether all rows of the others do.
@@ -193,8 +211,8 @@ func (w *worker) leafTruths(truths []truth, c *condition, useFilters bool) (err 
 	if c.body != nil {
 		j := w.judgement(c.body)
 		for i, run := range w.alive {
-			if truths[i] = j.on(w.summary.Runs[run].Shape).truth; truths[i] == trueOrFalse && useFilters {
-				if truths[i], err = w.truthOn(j, w.summary.Runs[run].Shape, true); err != nil {
+			if truths[i] = j.on(w.runs[run].Shape).truth; truths[i] == trueOrFalse && useFilters {
+				if truths[i], err = w.truthOn(j, w.runs[run].Shape, true); err != nil {
 					return err
 				}
 			}
@@ -221,9 +239,12 @@ func (w *worker) noteSeverityFloor(window window) error {
 	if !w.plan.SeverityFloor || w.skippedUnspecified.Load() {
 		return nil
 	}
-	w.alive = w.alive[:0]
-	for number := range w.summary.Runs {
-		switch run := &w.summary.Runs[number]; {
+	if w.summary.Sorted && !slices.ContainsFunc(w.summary.Blocks, func(block lake.Run) bool { return block.Severity == 0 }) {
+		return nil
+	}
+	w.runs, w.alive = w.summary.Runs, w.alive[:0]
+	for number := range w.runs {
+		switch run := &w.runs[number]; {
 		case run.Severity > 0, w.summary.Sorted && !window.overlaps(run.MinTime, run.MaxTime):
 		case run.Severity == 0 || w.group.Bounds(record.Field{Kind: record.FieldSeverity}).Min == 0:
 			w.alive = append(w.alive, int32(number))

@@ -136,17 +136,30 @@ func (s *Scan) bodyTest(expr *plan.Expr) *bodyTest {
 
 // inParallel shares out the numbers below count, in order. It stops at the first error.
 func inParallel(ctx context.Context, workers, count int, work func(ctx context.Context, next func() (int, bool)) error) error {
-	var taken atomic.Int64
+	return inStretches(ctx, workers, 1, count, work)
+}
+
+// inStretches cuts the numbers into stretches. Each worker starts on one, and then helps with the others.
+func inStretches(ctx context.Context, workers, stretches, count int, work func(ctx context.Context, next func() (int, bool)) error) error {
+	taken := make([]atomic.Int64, stretches)
 	group, shared := errgroup.WithContext(ctx)
-	next := func() (int, bool) {
-		i := int(taken.Add(1)) - 1
-		return i, i < count && shared.Err() == nil
+	startOn := func(first int) error {
+		finished := 0
+		return work(shared, func() (int, bool) {
+			for ; finished < stretches && shared.Err() == nil; finished++ {
+				own := (first + finished) % stretches
+				if i := own*count/stretches + int(taken[own].Add(1)) - 1; i < (own+1)*count/stretches {
+					return i, true
+				}
+			}
+			return 0, false
+		})
 	}
 	if min(workers, count) == 1 { // waking another thread would take longer than most such work
-		return cmp.Or(work(shared, next), group.Wait(), ctx.Err())
+		return cmp.Or(startOn(0), group.Wait(), ctx.Err())
 	}
-	for range min(workers, count) {
-		group.Go(func() error { return work(shared, next) })
+	for first := range min(workers, count) {
+		group.Go(func() error { return startOn(first) })
 	}
 	if err := group.Wait(); err != nil {
 		return err

@@ -21,11 +21,11 @@ var (
 // worker is one goroutine's state. It is the eval.Source of the batch that it has loaded.
 type worker struct {
 	*Scan
-	ctx         context.Context // a worker lives no longer than the call that made it
-	Arena       *vec.Arena      // reset for each piece of a batch
-	readerArena *vec.Arena
-	evaluator   *eval.Evaluator
-	noticed     bool // the reader has raised a notice in this group
+	ctx       context.Context // a worker lives no longer than the call that made it
+	Arena     *vec.Arena      // reset for each piece of a batch
+	workspace lake.Workspace  // of its readers
+	evaluator *eval.Evaluator
+	noticed   bool // the reader has raised a notice in this group
 
 	sink        sink
 	arenaResets int // tells whether what was lent earlier still stands
@@ -34,9 +34,10 @@ type worker struct {
 	group      lake.Group
 	worded     lake.Worded // the group, if it has Bloom filters
 	summary    *lake.Summary
-	blocks     []int32 // that conditions on whole blocks leave
-	alive      []int32 // runs
-	decided    []bool  // by condition: every row of those runs passes it
+	blocks     []int32    // that conditions on whole blocks leave
+	runs       []lake.Run // the summary's, or its blocks while those are being pruned
+	alive      []int32    // of those
+	decided    []bool     // by condition: every row of those runs passes it
 	residual   []*plan.Expr
 	judgements map[*bodyTest]*judgement
 	extractors map[*plan.Expr]*extractor
@@ -51,16 +52,21 @@ type worker struct {
 func (s *Scan) newWorker(ctx context.Context) *worker {
 	arena := vec.NewArena(s.Budget)
 	w := &worker{
-		Scan: s, ctx: ctx, Arena: arena, readerArena: vec.NewArena(s.Budget), evaluator: eval.New(arena), arenaResets: 1,
+		Scan: s, ctx: ctx, Arena: arena, evaluator: eval.New(arena), arenaResets: 1,
 		judgements: map[*bodyTest]*judgement{}, extractors: map[*plan.Expr]*extractor{},
 	}
 	w.evaluator.SourceExtracts = !s.NoPrune
+	notify := func(notice lake.Notice) {
+		w.noticed = true
+		w.Notify(notice)
+	}
+	w.workspace = lake.Workspace{Meter: s.Meter, Budget: s.Budget, Arena: vec.NewArena(s.Budget), Notify: notify, Rereads: s.rereads}
 	return w
 }
 
 func (w *worker) close() {
 	w.Arena.Close()
-	w.readerArena.Close()
+	w.workspace.Close()
 }
 
 // within does some work on one group, and closes its reader afterwards.
@@ -118,18 +124,14 @@ func (w *worker) visit(place int, window window) error {
 
 func (w *worker) load(batch int) (err error) {
 	if w.reader == nil {
-		notify := func(notice lake.Notice) {
-			w.noticed = true
-			w.Notify(notice)
-		}
-		reader, err := w.group.Open(w.ctx, &lake.Workspace{Meter: w.Meter, Budget: w.Budget, Arena: w.readerArena, Notify: notify, Rereads: w.rereads})
+		reader, err := w.group.Open(w.ctx, &w.workspace)
 		if err != nil {
 			return err
 		}
 		w.reader = reader
 	}
 	w.Arena.Reset()
-	w.readerArena.Reset()
+	w.workspace.Arena.Reset()
 	w.arenaResets++
 	w.batch = eval.Batch{Source: w}
 	w.firstHandle = int64(w.place)<<handleShift + int64(batch)*vec.MaxRows
@@ -202,20 +204,16 @@ func (w *worker) selectRuns() error {
 		return nil
 	}
 	runs, count := w.summary.Runs, 0
-	for _, number := range w.alive {
-		count += int(runs[number].End - runs[number].Start)
+	for first, after := range stretchesOf(w.alive) {
+		count += int(runs[after-1].End - runs[first].Start)
 	}
 	rows, err := vec.Alloc[uint16](w.Arena, count)
 	if err != nil {
 		return err
 	}
 	rows, spans := rows[:0], zones.Spans()
-	for i := 0; i < len(w.alive); i++ {
-		start := int(runs[w.alive[i]].Start)
-		for i+1 < len(w.alive) && w.alive[i+1] == w.alive[i]+1 {
-			i++
-		}
-		end := int(runs[w.alive[i]].End)
+	for first, after := range stretchesOf(w.alive) {
+		start, end := int(runs[first].Start), int(runs[after-1].End)
 		for _, span := range spans {
 			if from, to := max(start, int(span.Start)), min(end, int(span.End)); from < to {
 				rows = append(rows, vec.Range(from, to)...)

@@ -217,3 +217,21 @@ func TestLinesOnAStepAreCountedWithTheWindowThatEndsThere(t *testing.T) {
 		t.Error("no series")
 	}
 }
+
+func TestTopkCountsAnEmptyLabelWithAMissingOne(t *testing.T) {
+	t.Parallel()
+	var records []oracle.Record
+	for _, env := range []any{"a", "a", "a", "b", "b", "c", "", "", nil, nil, nil, nil} {
+		r := oracle.Record{Time: noon.Add(time.Duration(len(records))), Service: "api", Level: "info", Body: "ok", Attrs: map[string]any{}}
+		if records = append(records, r); env != nil {
+			r.Attrs["env"] = env
+		}
+	}
+	l := newLake(t, 0, records)
+	for _, k := range []string{"1", "2", "3"} {
+		expr := `topk(` + k + `, sum by (env) (count_over_time({service="api"} [1h])))`
+		if rows, _ := l.check(t, engine.Request{Expr: expr, From: noon, To: noon.Add(time.Minute), Instant: true}); len(rows) == 0 {
+			t.Error("no series")
+		}
+	}
+}

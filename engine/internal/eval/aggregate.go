@@ -163,7 +163,7 @@ func (g *Aggregator) TableFor(stages []plan.Stage, account *vec.Account) (*Table
 		return nil, err
 	}
 	defer l.release(bytesOf[int32](len(all)))
-	terms, order := len(g.plan.Groups), g.contenders(all, stages)
+	terms, order := len(g.plan.Groups), g.contenders(all, g.busiest(stages))
 	t, err := newTable(l, max(len(order), bit(terms == 0)), terms+len(g.measures))
 	if err != nil {
 		return nil, err
@@ -195,32 +195,49 @@ func (g *Aggregator) TableFor(stages []plan.Stage, account *vec.Account) (*Table
 	return t, nil
 }
 
-// contenders drops the groups that too many others beat, if the stages keep only those with the most rows.
-func (g *Aggregator) contenders(groups []int32, stages []plan.Stage) []int32 {
-	const mostWanted = 1 << 10
+// busiest is how many of the groups with the most rows can get through the stages, or 0 if others can.
+func (g *Aggregator) busiest(stages []plan.Stage) int {
 	if len(stages) == 0 {
-		return groups
+		return 0
 	}
 	sorting, sorts := stages[0].(*plan.Sort)
-	count := wanted(stages[1:])
-	if !sorts || count == 0 || count > min(mostWanted, len(groups)) {
-		return groups
+	if !sorts {
+		return g.plan.Busiest
 	}
 	key := sorting.Keys[0]
 	measure := key.Expr.Column - len(g.plan.Groups)
-	canFail := slices.ContainsFunc(g.measures, func(a accumulator) bool { return a != nil }) ||
-		slices.ContainsFunc(sorting.Keys, func(k plan.SortKey) bool { return k.Expr.Op != plan.OpColumn })
+	canFail := g.readsValues() || slices.ContainsFunc(sorting.Keys, func(k plan.SortKey) bool { return k.Expr.Op != plan.OpColumn })
 	if canFail || !key.Descending || measure < 0 || g.plan.Measures[measure].Function != plan.Count {
+		return 0
+	}
+	return wanted(stages[1:])
+}
+
+// contenders drops the groups that so many others beat. Those with a NULL or empty term
+// are kept and beat none, as LogQL makes one series of them.
+func (g *Aggregator) contenders(groups []int32, count int) []int32 {
+	const mostWanted = 1 << 10
+	if count == 0 || count > min(mostWanted, len(groups)) {
 		return groups
 	}
 	largest := make([]int64, count) // ascending
-	for _, rows := range g.rows {
-		if rows > largest[0] {
+	for group, rows := range g.rows {
+		if rows > largest[0] && !hasBlank(g.keys.key(int32(group))) {
 			place, _ := slices.BinarySearch(largest, rows)
 			largest[copy(largest, largest[1:place])] = rows
 		}
 	}
-	return slices.DeleteFunc(groups, func(group int32) bool { return g.rows[group] < largest[0] })
+	return slices.DeleteFunc(groups, func(group int32) bool { return g.rows[group] < largest[0] && !hasBlank(g.keys.key(group)) })
+}
+
+func hasBlank(key []byte) bool {
+	for rest := vec.View(key); rest != ""; {
+		var term vec.Value
+		if term, rest = cutKey(rest); term.Type == vec.Null || term == vec.StringValue("") {
+			return true
+		}
+	}
+	return false
 }
 
 var ofNoRows = map[plan.Function]vec.Value{

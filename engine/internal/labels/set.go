@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/winnow-logs/winnow/engine/internal/record"
 	"github.com/winnow-logs/winnow/engine/internal/vec"
 )
 
@@ -63,14 +62,30 @@ func (s Set) String() string {
 	return "{" + strings.Join(parts, ", ") + "}"
 }
 
-type label struct{ name, value string }
+// offer is a label as it was added. A key's name may differ from it, and of one source's keys the least comes first.
+type offer struct {
+	key    string
+	source int // 0 unless the key is a resource's or an attribute's
+}
+
+// choice is an offer that has its name to itself.
+type choice struct {
+	name  string
+	place int
+}
 
 // Builder makes sets, one after another. Of the labels that share a name, the first counts.
 type Builder struct {
-	sorted []record.Attribute
-	names  map[string]string // by key
-	labels []label
+	offers []offer
+	values []string
 	packed []byte
+	// Sets of one kind have the same offers, so the choice among them is made once.
+	known []knownOffers // the latest first
+}
+
+type knownOffers struct {
+	offers []offer
+	chosen []choice // by name
 }
 
 // Add offers a label. One with no value is passed over.
@@ -83,7 +98,7 @@ func (b *Builder) Add(name, value string) {
 // Claim is Add, but that a name with no value keeps later ones out.
 func (b *Builder) Claim(name, value string) {
 	if name != "" {
-		b.labels = append(b.labels, label{name, value})
+		b.offers, b.values = append(b.offers, offer{key: name}), append(b.values, value)
 	}
 }
 
@@ -96,20 +111,53 @@ func (b *Builder) AddAll(s Set) {
 
 // Set returns the labels that were added, valid until it is called again, and starts afresh.
 func (b *Builder) Set() Set {
-	slices.SortStableFunc(b.labels, func(x, y label) int { return strings.Compare(x.name, y.name) })
 	b.packed = b.packed[:0]
-	for i, l := range b.labels {
-		if l.value == "" || i > 0 && l.name == b.labels[i-1].name {
-			continue
+	b.Drain(func(name, value string) {
+		if strings.IndexByte(value, end) >= 0 || strings.IndexByte(value, '\x01') >= 0 {
+			value = escape.Replace(value)
 		}
-		if strings.IndexByte(l.value, end) >= 0 || strings.IndexByte(l.value, '\x01') >= 0 {
-			l.value = escape.Replace(l.value)
-		}
-		b.packed = append(append(append(append(b.packed, l.name...), '='), l.value...), end)
-	}
-	clear(b.labels)
-	b.labels = b.labels[:0]
+		b.packed = append(append(append(append(b.packed, name...), '='), value...), end)
+	})
 	return Set(vec.View(b.packed))
+}
+
+// Drain visits the labels that were added, in order, and starts afresh.
+func (b *Builder) Drain(visit func(name, value string)) {
+	for _, c := range b.choose() {
+		if value := b.values[c.place]; value != "" {
+			visit(c.name, value)
+		}
+	}
+	clear(b.values)
+	b.offers, b.values = b.offers[:0], b.values[:0]
+}
+
+func (b *Builder) choose() []choice {
+	for _, known := range b.known {
+		if slices.Equal(known.offers, b.offers) {
+			return known.chosen
+		}
+	}
+	offers, chosen := slices.Clone(b.offers), make([]choice, len(b.offers))
+	for place := range offers {
+		o := &offers[place]
+		o.key = strings.Clone(o.key)
+		if chosen[place] = (choice{o.key, place}); o.source != 0 {
+			chosen[place].name = Name(o.key)
+		}
+	}
+	slices.SortFunc(chosen, func(x, y choice) int {
+		if x.name != y.name {
+			return strings.Compare(x.name, y.name)
+		} else if first, second := offers[x.place], offers[y.place]; first.source == second.source && first.key != second.key {
+			return strings.Compare(first.key, second.key)
+		}
+		return x.place - y.place
+	})
+	chosen = slices.CompactFunc(chosen, func(x, y choice) bool { return x.name == y.name })
+	const mostRemembered = 32
+	b.known = slices.Insert(b.known[:min(len(b.known), mostRemembered-1)], 0, knownOffers{offers, chosen})
+	return chosen
 }
 
 func isNameCharacter(c rune) bool {

@@ -54,7 +54,7 @@ func intern[K comparable](d *dictionary, codes map[K]int32, key K, value vec.Val
 }
 
 func (d *dictionary) cutPages(runs []run, pageBytes int) []int {
-	const bytesPerCode = 2
+	const bytesPerCode = 8 // more than one takes: small pages of codes compress as well, and suit a few strewn rows
 	before := make([]int32, len(d.codes)+1)
 	for row, code := range d.codes {
 		before[row+1] = before[row]

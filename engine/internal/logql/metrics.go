@@ -114,6 +114,9 @@ func (l *lowering) aggregate(a *syntax.Aggregate) *plan.Plan {
 		return v
 	})
 	descending := strings.HasSuffix(a.Function, "topk") || a.Function == "sort_desc"
+	if descending && group == empty && l.instant && countsByLabels(a.Of, p) {
+		p.Head.(*plan.Aggregate).Busiest = a.K
+	}
 	if then(p, &plan.Sort{Keys: []plan.SortKey{{Expr: ranked, Descending: descending}, {Expr: setColumn}}}); a.K == 0 {
 		return p
 	}
@@ -121,6 +124,17 @@ func (l *lowering) aggregate(a *syntax.Aggregate) *plan.Plan {
 		return then(p, &plan.Slice{Limit: a.K})
 	}
 	return then(p, &plan.PerGroup{Keys: []*plan.Expr{group, timeColumn}, N: a.K})
+}
+
+// countsByLabels reports whether e, which p lowers, is a sum of lines by labels that checks for no error.
+func countsByLabels(e syntax.Expr, p *plan.Plan) bool {
+	sum, ok := e.(*syntax.Aggregate)
+	if !ok || sum.Function != "sum" || sum.Grouping == nil || sum.Grouping.Without {
+		return false
+	}
+	r, ok := sum.Of.(*syntax.Range)
+	checks := slices.ContainsFunc(p.Stages, func(stage plan.Stage) bool { _, is := stage.(*plan.Where); return is })
+	return ok && r.Grouping == nil && r.Unwrap == nil && (r.Function == "count_over_time" || r.Function == "rate") && !checks
 }
 
 func (l *lowering) replace(r *syntax.Replace) *plan.Plan {

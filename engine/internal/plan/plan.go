@@ -90,6 +90,8 @@ type Rows struct {
 type Aggregate struct {
 	Groups   []*Expr // a Dynamic term groups by, and yields, its text
 	Measures []Measure
+	// Busiest, unless it is 0, promises that only so many of the groups with the most rows matter, and their ties.
+	Busiest int
 }
 
 // Function is an aggregate function.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"unsafe"
 
 	"github.com/dustin/go-humanize"
@@ -21,24 +20,31 @@ import (
 // setLabeller lists labels as LogQL has them, sharing one slice between neighbours that agree.
 type setLabeller struct {
 	builder labels.Builder
-	lastSet labels.Set
 	last    []Label
+	slab    []Label
 }
 
 func (l *setLabeller) of(row *lake.Row) ([]Label, int) {
-	return l.list(l.builder.WithDerived(&row.Record))
+	l.builder.AddOwn(&row.Record)
+	l.builder.AddDerived(&row.Record)
+	return l.drain()
 }
 
-// list also returns the bytes that the labels newly take.
-func (l *setLabeller) list(set labels.Set) ([]Label, int) {
-	if set == l.lastSet {
+// drain also returns the bytes that the labels newly take.
+func (l *setLabeller) drain() ([]Label, int) {
+	const slabSize, usualLabels = 512, 32
+	if cap(l.slab) < usualLabels {
+		l.slab = make([]Label, 0, slabSize)
+	}
+	list, size := l.slab, 0
+	l.builder.Drain(func(name, value string) {
+		list, size = append(list, Label{name, value}), size+int(unsafe.Sizeof(Label{}))+len(value)
+	})
+	if slices.Equal(list, l.last) {
 		return l.last, 0
 	}
-	l.lastSet, l.last = labels.Set(strings.Clone(string(set))), make([]Label, 0, set.Len())
-	for name, value := range l.lastSet.All() {
-		l.last = append(l.last, Label{name, value})
-	}
-	return l.last, len(set) + len(l.last)*int(unsafe.Sizeof(Label{}))
+	l.last, l.slab = slices.Clip(list), list[len(list):]
+	return l.last, size
 }
 
 // reshape gives lines the text and the labels that a LogQL pipeline makes for them.
@@ -62,7 +68,8 @@ func reshape(ctx context.Context, s *scan.Scan, shown *plan.Shown, handles []vec
 		}
 		if !bodiesOnly {
 			var labelBytes int
-			line.Labels, labelBytes = labeller.list(labels.Set(table.Columns[1][i].Text()))
+			labeller.builder.AddAll(labels.Set(table.Columns[1][i].Text()))
+			line.Labels, labelBytes = labeller.drain()
 			size += labelBytes
 		}
 		err = account.Reserve(int64(size))

@@ -14,14 +14,13 @@ func (w *worker) labelsColumn(kind record.FieldKind, rows vec.Selection) (*vec.V
 		return nil, err
 	}
 	var builder labels.Builder
-	setOf := builder.WithDerived
-	if kind == record.FieldOwnLabels {
-		setOf = builder.OfRecord
-	}
 	rows, next := rows.Rows(w.batch.Len), 0
 	err = w.reader.Rows(rows, false, func(row *lake.Row) error {
+		if builder.AddOwn(&row.Record); kind != record.FieldOwnLabels {
+			builder.AddDerived(&row.Record)
+		}
 		next++
-		return out.Set(int(rows[next-1]), vec.StringValue(string(setOf(&row.Record))))
+		return out.Set(int(rows[next-1]), vec.StringValue(string(builder.Set())))
 	})
 	return out.Vector(), err
 }

@@ -147,9 +147,9 @@ func (e *groupEncoder) fillDictionaries(keys *keyTable) objects {
 }
 
 func (e *groupEncoder) addObjects(kind record.FieldKind, others objects) {
-	c := textColumn{offsets: make([]uint32, e.rows+1)}
+	c := textColumn{ends: make([]uint32, 1, e.rows+1)}
 	var object []byte
-	e.eachZone(func(place int, _ *Row) {
+	e.eachZone(func(place int) {
 		object = object[:0]
 		row := e.sorted[place].row
 		for _, member := range others.members[others.ends[row]:others.ends[row+1]] {
@@ -157,14 +157,13 @@ func (e *groupEncoder) addObjects(kind record.FieldKind, others objects) {
 			member.key.zones |= grams.ZonesOf(place, place+1)
 			e.index.AddText(member.value.Text())
 		}
-		c.data = append(c.data, object...)
-		c.offsets[place+1] = uint32(len(c.data))
+		c.add(vec.View(object))
 	})
 	for _, member := range others.members {
 		e.index.AddValue(exactHash(member.key.field, member.value.Text()))
 	}
 	e.index.EndWholeGroup()
-	e.addTexts(fixed(restColumn(kind), pq.Objects), c)
+	e.addTexts(fixed(restColumn(kind), pq.Objects), c.data, c.ends)
 }
 
 // mergeNumbers moves a key's integers in with its floats when both can be told

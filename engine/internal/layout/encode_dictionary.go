@@ -4,8 +4,11 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"unicode/utf8"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/winnow-logs/winnow/engine/internal/pq"
 	"github.com/winnow-logs/winnow/engine/internal/vec"
@@ -18,39 +21,55 @@ type dictionary struct {
 	column
 	codes     []int32
 	entries   []vec.Value
-	byText    map[string]int32
-	byBits    map[int64]int32
+	slots     []uint64 // a hash table: half of an entry's hash, and then its code plus one
 	lastCode  int32
 	holdsInts bool
 }
 
 func newDictionary(c column, rows int) *dictionary {
-	d := &dictionary{column: c, codes: make([]int32, rows), byText: map[string]int32{}, byBits: map[int64]int32{}}
+	d := &dictionary{column: c, codes: make([]int32, rows)}
 	vec.Fill(d.codes, nullCode)
 	return d
 }
 
+var entrySeed = rand.Uint64()
+
+// code is twice as fast as a map, and most of the work of storing attributes.
 func (d *dictionary) code(value vec.Value) int32 {
-	switch {
-	case value.Type == vec.Null:
+	if value.Type == vec.Null {
 		return nullCode
-	case len(d.entries) > 0 && d.entries[d.lastCode] == value:
-	case value.Type == vec.String:
-		d.lastCode = intern(d, d.byText, value.Text(), value)
-	default:
-		d.lastCode = intern(d, d.byBits, value.Int(), value)
+	} else if len(d.entries) > 0 && d.entries[d.lastCode] == value {
+		return d.lastCode
 	}
-	return d.lastCode
+	if 2*len(d.entries) >= len(d.slots) {
+		d.spread()
+	}
+	hash := (uint64(value.Int()) ^ entrySeed) * 0x9e3779b97f4a7c15 >> 32
+	if value.Type == vec.String {
+		hash = xxh3.HashStringSeed(value.Text(), entrySeed) >> 32
+	}
+	for at := hash * uint64(len(d.slots)) >> 32; ; at++ {
+		slot := &d.slots[at&uint64(len(d.slots)-1)]
+		if *slot == 0 {
+			d.entries = append(d.entries, value)
+			*slot = hash<<32 | uint64(len(d.entries))
+		}
+		if d.lastCode = int32(*slot) - 1; *slot>>32 == hash && d.entries[d.lastCode] == value {
+			return d.lastCode
+		}
+	}
 }
 
-func intern[K comparable](d *dictionary, codes map[K]int32, key K, value vec.Value) int32 {
-	code, seen := codes[key]
-	if !seen {
-		code = int32(len(d.entries))
-		codes[key] = code
-		d.entries = append(d.entries, value)
+func (d *dictionary) spread() {
+	old := d.slots
+	d.slots, d.entries = make([]uint64, max(64, 4*len(old))), slices.Grow(d.entries, len(old))
+	for _, slot := range old {
+		for at := slot >> 32 * uint64(len(d.slots)) >> 32; slot != 0; at++ {
+			if free := &d.slots[at&uint64(len(d.slots)-1)]; *free == 0 {
+				*free, slot = slot, 0
+			}
+		}
 	}
-	return code
 }
 
 func (d *dictionary) cutPages(runs []run, pageBytes int) []int {

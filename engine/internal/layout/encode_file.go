@@ -51,7 +51,7 @@ func addDirectory(file *pq.Writer, groups []*EncodedGroup, indexes [][]byte) {
 	var w indexWriter
 	w.uint(len(groups))
 	for i, g := range groups {
-		first, last := g.times()
+		first, last := g.Times()
 		w.uint(g.rows)
 		w.bits(uint64(first))
 		w.bits(uint64(last - first))
@@ -80,7 +80,8 @@ func withChecksum(data []byte) []byte {
 	return binary.LittleEndian.AppendUint32(data, crc32.ChecksumIEEE(data))
 }
 
-func (g *EncodedGroup) times() (first, last int64) {
+// Times bounds those of the rows.
+func (g *EncodedGroup) Times() (first, last int64) {
 	first, last = g.runs[0].minTime, g.runs[0].maxTime
 	for _, r := range g.runs {
 		first, last = min(first, r.minTime), max(last, r.maxTime)

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"encoding/binary"
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/winnow-logs/winnow/engine/internal/grams"
 	"github.com/winnow-logs/winnow/engine/internal/pq"
 	"github.com/winnow-logs/winnow/engine/internal/record"
 	"github.com/winnow-logs/winnow/engine/internal/vec"
+	"github.com/winnow-logs/winnow/templates"
 )
 
 const defaultPageBytes = 16 << 10
@@ -44,9 +46,20 @@ type encodedChunk struct {
 func (g *EncodedGroup) Size() int {
 	size := g.keys.Len()
 	for _, chunk := range g.chunks {
-		size += len(chunk.Data)
+		size += chunk.Size()
 	}
 	return size
+}
+
+// Kinds yields the service and template of each run. A row without a template has the zero key.
+func (g *EncodedGroup) Kinds() iter.Seq2[string, templates.Key] {
+	return func(yield func(string, templates.Key) bool) {
+		for _, r := range g.runs {
+			if !yield(r.service, r.shape.Key) {
+				return
+			}
+		}
+	}
 }
 
 // groupEncoder walks rows in order of arrival, which is how they lie in memory,
@@ -58,17 +71,13 @@ type groupEncoder struct {
 	sorted    []stamp
 	pageBytes int
 	index     *grams.Collector
+	touched   int // keeps touch from being compiled away
 }
 
 // EncodeGroup stores 1 to MaxGroupRows rows, given in any order. It does not change them.
 func EncodeGroup(rows []Row, options Options) (*EncodedGroup, error) {
 	if len(rows) == 0 || len(rows) > MaxGroupRows {
 		return nil, fmt.Errorf("a row group holds 1 to %d rows, not %d", MaxGroupRows, len(rows))
-	}
-	for i := range rows {
-		if !isID(rows[i].TraceID, 32) || !isID(rows[i].SpanID, 16) {
-			return nil, fmt.Errorf("trace id %q or span id %q is not lower-case hex of the right length", rows[i].TraceID, rows[i].SpanID)
-		}
 	}
 	e := groupEncoder{
 		EncodedGroup: &EncodedGroup{rows: len(rows), slots: map[shapeKey][]slotSummary{}, rest: restKeys{zones: map[record.Field]grams.Zones{}}},
@@ -79,26 +88,28 @@ func EncodeGroup(rows []Row, options Options) (*EncodedGroup, error) {
 	for place, s := range e.sorted {
 		e.places[s.row] = int32(place)
 	}
+	for _, r := range e.runs {
+		e.slots[r.shape] = nil // a template may have none
+	}
 	e.index = grams.NewCollector(len(rows))
 	e.addTimes()
 	if err := e.addBodies(); err != nil {
 		return nil, err
 	}
 	e.addRunColumns()
-	e.addDetails()
+	if err := e.addDetails(); err != nil {
+		return nil, err
+	}
 	e.addAttributes(record.FieldAttribute)
 	e.addAttributes(record.FieldResource)
 	e.keys = e.index.Finish()
-	for _, chunk := range e.chunks {
-		chunk.Data = slices.Clone(chunk.Data) // it waits for its file, without the room that it grew
-	}
 	return e.EncodedGroup, nil
 }
 
 // eachZone files what add gives the index under the zone of the row that it is called for.
-func (e *groupEncoder) eachZone(add func(place int, row *Row)) {
-	for place, s := range e.sorted {
-		add(place, &e.arrived[s.row])
+func (e *groupEncoder) eachZone(add func(place int)) {
+	for place := range e.rows {
+		add(place)
 		if (place+1)%grams.ZoneRows == 0 || place+1 == e.rows {
 			e.index.EndZone(place / grams.ZoneRows)
 		}
@@ -111,7 +122,7 @@ func isID(id string, digits int) bool {
 			return false
 		}
 	}
-	return id == "" || len(id) == digits
+	return len(id) == digits
 }
 
 var isHexDigit = func() (table [256]bool) {
@@ -134,9 +145,8 @@ func fixed(name string, t pq.Type) column { return column{Column: pq.Column{Name
 
 func (e *groupEncoder) addTimes() {
 	times, sequences, observed := make([]int64, e.rows), make([]int64, e.rows), make([]int64, e.rows)
-	for i, place := range e.places {
-		row := &e.arrived[i]
-		times[place], sequences[place], observed[place] = row.Time, row.Sequence, row.ObservedTime
+	for place, s := range e.sorted {
+		times[place], sequences[place], observed[place] = s.time, s.sequence, s.observed
 	}
 	e.addDeltas(ColumnTime, times, true)
 	e.addDeltas(ColumnSequence, sequences, true)
@@ -159,8 +169,9 @@ func (e *groupEncoder) addDeltas(name string, values []int64, always bool) {
 
 // addRunColumns is for other readers: Winnow takes these fields from the runs.
 func (e *groupEncoder) addRunColumns() {
+	codes := make([]int32, e.rows)
 	add := func(c column, valueOf func(run) vec.Value) {
-		d := newDictionary(c, e.rows)
+		d := &dictionary{column: c, codes: codes}
 		for _, r := range e.runs {
 			vec.Fill(d.codes[r.start:r.end], d.code(valueOf(r)))
 		}
@@ -173,11 +184,15 @@ func (e *groupEncoder) addRunColumns() {
 	add(fixed(ColumnSeverity, pq.Int32s), func(r run) vec.Value { return vec.IntValue(int64(r.severity)) })
 }
 
-func (e *groupEncoder) addDetails() {
+func (e *groupEncoder) addDetails() error {
 	dictionaries := make([]*dictionary, len(details))
 	for i, place := range e.places {
+		row := &e.arrived[i]
 		for n := range details {
-			if value := details[n].get(&e.arrived[i]); value.Type != vec.Null {
+			if details[n].setOrigin != nil && row.Origin == nil {
+				break // the rest are the origin's too
+			}
+			if value := details[n].get(row); value.Type != vec.Null {
 				if dictionaries[n] == nil {
 					dictionaries[n] = newDictionary(details[n].column, e.rows)
 				}
@@ -189,10 +204,12 @@ func (e *groupEncoder) addDetails() {
 		if d == nil {
 			continue
 		}
-		e.addDictionary(d, d.cutPages(e.runs, e.pageBytes))
 		for _, entry := range d.entries {
 			switch field := details[n].queried; field {
 			case record.FieldTraceID, record.FieldSpanID:
+				if !isID(entry.Text(), 2*d.Type.PlainSize()) {
+					return fmt.Errorf("the %s %q is not lower-case hex of the right length", d.Name, entry.Text())
+				}
 				e.index.AddValue(exactHash(record.Field{Kind: field}, entry.Text()))
 			case record.FieldScope, record.FieldEventName:
 				e.index.AddText(entry.Text())
@@ -202,6 +219,7 @@ func (e *groupEncoder) addDetails() {
 				}
 			}
 		}
+		e.addDictionary(d, d.cutPages(e.runs, e.pageBytes))
 	}
 	for i, r := range e.runs {
 		if i == 0 || r.service != e.runs[i-1].service {
@@ -209,4 +227,5 @@ func (e *groupEncoder) addDetails() {
 		}
 	}
 	e.index.EndWholeGroup()
+	return nil
 }

@@ -53,7 +53,7 @@ func encodeIndexes(groups []*EncodedGroup, columns []column, chunks [][]*pq.Chun
 			if own := g.chunk(c.Name); own != nil {
 				w.chunk(own, number, offset)
 			}
-			offset += len(chunks[i][number].Data)
+			offset += chunks[i][number].Size()
 		}
 		w.attributes(g, &numbers)
 		w.bits(uint64(g.step))
@@ -152,7 +152,7 @@ func (w *indexWriter) runs(g *EncodedGroup, numbers *fileNumbers) {
 			previous = numbers.shapes[r.shape]
 		}
 	}
-	first, _ := g.times()
+	first, _ := g.Times()
 	unit := uint64(1e9) // that all their times are whole multiples of, from the first
 	for _, r := range g.runs {
 		w.uint(r.end - r.start)

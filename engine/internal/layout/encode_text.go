@@ -12,29 +12,33 @@ import (
 
 // textColumn is the kept bodies, or the values at one slot position, in stored order.
 type textColumn struct {
-	data    []byte
-	offsets []uint32
+	data []byte
+	ends []uint32 // of the rows that have such a text
 }
 
-// eachText calls visit with a row's kept body, as column 0, or with its values, as columns 1 and up.
-func eachText(row *Row, visit func(column int, text string)) {
-	if row.Template == nil {
-		visit(0, row.Body)
-	}
-	for position, value := range row.Values {
-		visit(1+position, value)
-	}
+func (c *textColumn) add(text string) {
+	c.data = append(c.data, text...)
+	c.ends = append(c.ends, uint32(len(c.data)))
 }
 
 // addBodies stores kept bodies and each slot position as columns, and summarises and indexes them.
 func (e *groupEncoder) addBodies() error {
-	columns, err := e.layOutTexts()
+	bodies, params, err := e.roomForTexts()
 	if err != nil {
 		return err
 	}
 	var previous *templates.Template
-	e.eachZone(func(place int, row *Row) {
-		eachText(row, func(column int, text string) { copy(columns[column].data[columns[column].offsets[place]:], text) })
+	e.eachZone(func(place int) {
+		if place%touchedRows == 0 {
+			e.touch(e.sorted[place:min(place+touchedRows, e.rows)])
+		}
+		row := &e.arrived[e.sorted[place].row]
+		if row.Template == nil {
+			bodies.add(row.Body)
+		}
+		for position, value := range row.Values {
+			params[position].add(value)
+		}
 		if row.Template == nil || row.Template != previous || place%grams.ZoneRows == 0 {
 			e.index.AddText(row.Body)
 		} else {
@@ -42,59 +46,81 @@ func (e *groupEncoder) addBodies() error {
 		}
 		previous = row.Template
 	})
-	for _, r := range e.runs {
-		slots, seen := e.slots[r.shape]
-		eachText(&e.arrived[e.sorted[r.start].row], func(column int, _ string) {
-			summary := summarise(vec.View(columns[column].data), columns[column].offsets[r.start:r.end+1])
-			if seen {
-				slots[max(0, column-1)].add(summary)
-			} else {
-				slots = append(slots, summary)
-			}
-		})
-		e.slots[r.shape] = slots
-	}
-	e.addTexts(fixed(ColumnBody, pq.Texts), columns[0])
-	for position, c := range columns[1:] {
-		e.addTexts(fixed(ParamColumn(position), pq.Texts), c)
+	offsets := make([]uint32, e.rows+1)
+	e.addSlot(fixed(ColumnBody, pq.Texts), bodies, offsets, 0, func(r *run) bool { return r.shape.ID == 0 })
+	for position, c := range params {
+		e.addSlot(fixed(ParamColumn(position), pq.Texts), c, offsets, position, func(r *run) bool { return position < r.slots })
 	}
 	return nil
 }
 
-// layOutTexts gives every value its offset, and each column room for its data.
-func (e *groupEncoder) layOutTexts() ([]textColumn, error) {
-	var columns []textColumn
-	widen := func(count int) {
-		for len(columns) < count {
-			columns = append(columns, textColumn{offsets: make([]uint32, e.rows+1)})
+const touchedRows = 128
+
+// touch brings rows into the processor's cache. Neighbours in a run lie far apart in memory,
+// and these loops wait for many at once where the work on them would wait for each in turn.
+func (e *groupEncoder) touch(rows []stamp) {
+	const cacheLine = 64
+	for _, s := range rows {
+		e.touched += len(e.arrived[s.row].Body) + len(e.arrived[s.row].Values)
+	}
+	for _, s := range rows {
+		row := &e.arrived[s.row]
+		for i := 0; i < len(row.Values); i += cacheLine / 16 {
+			e.touched += len(row.Values[i])
+		}
+		for i := 0; i < len(row.Body); i += cacheLine {
+			e.touched += int(row.Body[i])
 		}
 	}
-	widen(1)
-	total := 0
-	for i, place := range e.places {
-		widen(1 + len(e.arrived[i].Values))
-		eachText(&e.arrived[i], func(column int, text string) {
-			columns[column].offsets[place+1] = uint32(len(text))
-			total += len(text)
-		})
-	}
-	if total > math.MaxInt32 {
-		return nil, fmt.Errorf("a row group holds %d bytes of text, which is over 2 GiB", total)
-	}
-	for n := range columns {
-		c := &columns[n]
-		for row := range e.rows {
-			c.offsets[row+1] += c.offsets[row]
-		}
-		c.data = make([]byte, c.offsets[e.rows])
-	}
-	return columns, nil
 }
 
-func (e *groupEncoder) addTexts(stored column, c textColumn) {
+func (e *groupEncoder) roomForTexts() (bodies textColumn, params []textColumn, err error) {
+	var bytes, rows [1 + templates.MaxSlots]int // the bodies', and then each position's
+	total := 0
+	for i := range e.arrived {
+		row := &e.arrived[i]
+		if total += len(row.Body); row.Template == nil {
+			bytes[0], rows[0] = bytes[0]+len(row.Body), rows[0]+1
+		}
+		for position, value := range row.Values {
+			bytes[1+position] += len(value)
+			rows[1+position]++
+		}
+	}
+	if total > math.MaxInt32 {
+		return bodies, nil, fmt.Errorf("a row group holds %d bytes of text, which is over 2 GiB", total)
+	}
+	room := func(n int) textColumn { return textColumn{make([]byte, 0, bytes[n]), make([]uint32, 0, rows[n])} }
+	for n := 1; n < len(rows) && rows[n] > 0; n++ {
+		params = append(params, room(n))
+	}
+	return room(0), params, nil
+}
+
+// addSlot stores and summarises the column of a slot that some runs have. Offsets is scratch.
+func (e *groupEncoder) addSlot(stored column, c textColumn, offsets []uint32, position int, hasSlot func(*run) bool) {
+	for i := range e.runs {
+		r := &e.runs[i]
+		own := offsets[r.start : r.end+1]
+		if !hasSlot(r) {
+			vec.Fill(own, own[0])
+			continue
+		}
+		c.ends = c.ends[copy(own[1:], c.ends):]
+		summary := summarise(vec.View(c.data), own)
+		if slots := e.slots[r.shape]; position < len(slots) {
+			slots[position].add(summary)
+		} else {
+			e.slots[r.shape] = append(slots, summary)
+		}
+	}
+	e.addTexts(stored, c.data, offsets)
+}
+
+func (e *groupEncoder) addTexts(stored column, data []byte, offsets []uint32) {
 	chunk, start := e.newChunk(stored), 0
-	for _, end := range cutPages(e.runs, e.pageBytes, func(row int) int { return int(c.offsets[row]) }) {
-		chunk.AddTexts(c.data, c.offsets[start:end+1])
+	for _, end := range cutPages(e.runs, e.pageBytes, func(row int) int { return int(offsets[row]) }) {
+		chunk.AddTexts(data, offsets[start:end+1])
 		start = end
 	}
 }

@@ -29,6 +29,7 @@ type runKey struct {
 type run struct {
 	runKey
 	start, end       int
+	slots            int // of its template
 	minTime, maxTime int64
 }
 
@@ -40,25 +41,30 @@ func keyOf(row *Row) runKey {
 	return key
 }
 
-// stamp is a row's time and its number in order of arrival.
+// stamp is a row's times and its number in order of arrival.
 type stamp struct {
-	time, sequence int64
-	row            int32
+	time, sequence, observed int64
+	row                      int32
 }
 
 // sortIntoRuns orders rows by severity, service, template, time and arrival.
 func sortIntoRuns(rows []Row) ([]stamp, []run) {
 	var runs []run
 	numbers, runOf := make(map[runKey]int32, len(rows)/8), make([]int32, len(rows))
+	var recent [1 << 12]int32 // by template, which nearly always tells the run
 	for i := range rows {
 		key := keyOf(&rows[i])
-		number, seen := numbers[key]
+		guess := &recent[key.shape.ID%uint64(len(recent))]
+		number, seen := *guess, len(runs) > 0 && runs[*guess].runKey == key
 		if !seen {
-			number = int32(len(runs))
-			numbers[key] = number
-			key.service = strings.Clone(key.service)
-			runs = append(runs, run{runKey: key})
+			number, seen = numbers[key]
 		}
+		if !seen {
+			key.service = strings.Clone(key.service)
+			number, numbers[key] = int32(len(runs)), int32(len(runs))
+			runs = append(runs, run{runKey: key, slots: len(rows[i].Values)})
+		}
+		*guess = number
 		runOf[i] = number
 		runs[number].end++
 	}
@@ -73,7 +79,7 @@ func sortIntoRuns(rows []Row) ([]stamp, []run) {
 	}
 	sorted := make([]stamp, len(rows))
 	for i, number := range runOf {
-		sorted[next[number]] = stamp{rows[i].Time, rows[i].Sequence, int32(i)}
+		sorted[next[number]] = stamp{rows[i].Time, rows[i].Sequence, rows[i].ObservedTime, int32(i)}
 		next[number]++
 	}
 	for i := range runs {

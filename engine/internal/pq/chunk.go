@@ -6,9 +6,12 @@
 package pq
 
 import (
+	"cmp"
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"slices"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/parquet-go/parquet-go/encoding/delta"
@@ -56,10 +59,10 @@ type Page struct {
 // Chunk is one column of one row group. Pages are added in row order.
 type Chunk struct {
 	Column
-	Pages    []Page // the dictionary page first, if the type has one
-	Data     []byte
-	Min, Max []byte // PLAIN-encoded, or nil
-	Binary   bool   // a string is not UTF-8
+	Pages    []Page   // the dictionary page first, if the type has one
+	Data     [][]byte // of each page
+	Min, Max []byte   // PLAIN-encoded, or nil
+	Binary   bool     // a string is not UTF-8
 	err      error
 }
 
@@ -69,46 +72,62 @@ var (
 	levels   = &rle.Encoding{BitWidth: 1}
 )
 
+// scratch is the memory in which one page is made.
+type scratch struct {
+	raw, values, frame, other []byte
+	defined                   []uint8
+	offsets                   []uint32
+	codes                     []int32
+}
+
+var scratches = sync.Pool{New: func() any { return new(scratch) }}
+
 // AddDeltas adds a page to a Deltas chunk.
 func (c *Chunk) AddDeltas(values []int64) {
+	s := scratches.Get().(*scratch)
+	defer scratches.Put(s)
+	s.raw = c.check(integers.EncodeInt64(s.raw, values))
 	present := 0
 	for _, value := range values {
 		if value != 0 {
 			present++
 		}
 	}
-	raw, err := integers.EncodeInt64(nil, values)
-	c.addData(raw, 0, err, len(values), present, format.DeltaBinaryPacked)
+	c.addData(s, 0, len(values), present, format.DeltaBinaryPacked)
 }
 
 // AddTexts adds a page to a Texts or Objects chunk. Value i is data[offsets[i]:offsets[i+1]].
 func (c *Chunk) AddTexts(data []byte, offsets []uint32) {
+	s := scratches.Get().(*scratch)
+	defer scratches.Put(s)
 	rows := len(offsets) - 1
-	defined, stored := make([]uint8, rows), append(make([]uint32, 0, len(offsets)), offsets[0])
-	for i := range rows {
+	values := data[offsets[0]:offsets[rows]]
+	s.defined, s.offsets = append(s.defined[:0], make([]uint8, rows)...), append(s.offsets[:0], offsets[0])
+	for i := 0; i < rows && len(values) > 0; i++ {
 		if offsets[i+1] > offsets[i] {
-			defined[i], stored = 1, append(stored, offsets[i+1])
+			s.defined[i], s.offsets = 1, append(s.offsets, offsets[i+1])
 		}
 	}
-	present, values := len(stored)-1, data[offsets[0]:offsets[rows]]
 	if c.Type == Texts {
-		stored = offsets
-	}
-	raw, err := texts.EncodeByteArray(nil, values, stored)
-	if c.Type == Objects {
-		raw = append(c.definitions(defined), raw...)
+		s.raw = c.check(texts.EncodeByteArray(s.raw, values, offsets))
+	} else {
+		s.values = c.check(texts.EncodeByteArray(s.values, values, s.offsets))
+		s.raw = append(c.definitions(s), s.values...)
 		c.Binary = c.Binary || !utf8.Valid(values)
 	}
-	c.addData(raw, len(values), err, rows, present, format.DeltaLengthByteArray)
+	c.addData(s, len(values), rows, len(s.offsets)-1, format.DeltaLengthByteArray)
 }
 
-// definitions is how a page of an optional column starts.
-func (c *Chunk) definitions(defined []uint8) []byte {
-	encoded, err := levels.EncodeLevels(nil, defined)
-	if err != nil {
-		c.err = err
-	}
-	return append(binary.LittleEndian.AppendUint32(nil, uint32(len(encoded))), encoded...)
+// check keeps a failure for the file's writer to report.
+func (c *Chunk) check(encoded []byte, err error) []byte {
+	c.err = cmp.Or(c.err, err)
+	return encoded
+}
+
+// definitions starts the page of an optional column.
+func (c *Chunk) definitions(s *scratch) []byte {
+	s.other = c.check(levels.EncodeLevels(s.other, s.defined))
+	return append(binary.LittleEndian.AppendUint32(s.raw[:0], uint32(len(s.other))), s.other...)
 }
 
 // AddDictionary adds the first page, from PLAIN-encoded entries.
@@ -117,7 +136,9 @@ func (c *Chunk) AddDictionary(plain []byte, entries int) {
 	if c.Type == Strings {
 		textBytes = len(plain)
 	}
-	c.add(plain, textBytes, entries, entries, format.PageHeader{
+	s := scratches.Get().(*scratch)
+	defer scratches.Put(s)
+	c.add(s, plain, textBytes, entries, entries, format.PageHeader{
 		Type:                 format.DictionaryPage,
 		DictionaryPageHeader: thrift.New(format.DictionaryPageHeader{NumValues: int32(entries), Encoding: format.Plain}),
 	})
@@ -125,13 +146,15 @@ func (c *Chunk) AddDictionary(plain []byte, entries int) {
 
 // AddCodes adds a page of dictionary codes, in which a negative one is NULL.
 func (c *Chunk) AddCodes(codes []int32) {
-	defined, present := make([]uint8, len(codes)), make([]int32, 0, len(codes))
+	s := scratches.Get().(*scratch)
+	defer scratches.Put(s)
+	defined, present := append(s.defined[:0], make([]uint8, len(codes))...), s.codes[:0]
 	for i, code := range codes {
 		if code >= 0 {
-			defined[i] = 1
-			present = append(present, code)
+			defined[i], present = 1, append(present, code)
 		}
 	}
+	s.defined, s.codes = defined, present
 	width := max(1, bits.Len(uint(max(c.Pages[0].Rows, 1)-1)))
 	// zstd finds the repeats among whole bytes, which beats packing them.
 	if width > 2 && width < 8 {
@@ -139,9 +162,9 @@ func (c *Chunk) AddCodes(codes []int32) {
 	} else if width > 8 && width < 16 && repeatsNearby(present) {
 		width = 16
 	}
-	indexes, err := (&rle.Encoding{BitWidth: width}).EncodeInt32(nil, present)
-	raw := append(append(c.definitions(defined), byte(width)), indexes...)
-	c.addData(raw, 0, err, len(codes), len(present), format.RLEDictionary)
+	s.values = c.check((&rle.Encoding{BitWidth: width}).EncodeInt32(s.values, present))
+	s.raw = append(append(c.definitions(s), byte(width)), s.values...)
+	c.addData(s, 0, len(codes), len(present), format.RLEDictionary)
 }
 
 // repeatsNearby reports whether most codes are the same as one shortly before them.
@@ -157,12 +180,9 @@ func repeatsNearby(codes []int32) bool {
 	return 2*repeats > len(codes)
 }
 
-// addData adds a data page, of which the last textBytes are text.
-func (c *Chunk) addData(raw []byte, textBytes int, err error, rows, present int, encoding format.Encoding) {
-	if err != nil {
-		c.err = err
-	}
-	c.add(raw, textBytes, rows, present, format.PageHeader{
+// addData adds s.raw as a data page, of which the last textBytes are text.
+func (c *Chunk) addData(s *scratch, textBytes, rows, present int, encoding format.Encoding) {
+	c.add(s, s.raw, textBytes, rows, present, format.PageHeader{
 		Type: format.DataPage,
 		DataPageHeader: thrift.New(format.DataPageHeader{
 			NumValues: int32(rows), Encoding: encoding,
@@ -179,24 +199,29 @@ func (c *Chunk) nulls(rows, present int) int64 {
 	return 0
 }
 
-func (c *Chunk) add(raw []byte, textBytes, rows, present int, header format.PageHeader) {
+func (c *Chunk) add(s *scratch, raw []byte, textBytes, rows, present int, header format.PageHeader) {
 	if len(raw) > math.MaxInt32/2 {
 		c.err = errPageTooLarge
 		return
 	}
-	body := compressPage(raw, textBytes)
+	body := s.compress(raw, textBytes)
 	if isIDs := c.Type == Bytes8 || c.Type == Bytes16; isIDs && header.Type == format.DictionaryPage && len(body) >= len(raw) {
 		if frames := inPieces(raw); frames != nil {
 			body = frames
 		}
 	}
 	header.UncompressedPageSize, header.CompressedPageSize = int32(len(raw)), int32(len(body))
-	encoded, err := thrift.Marshal(new(thrift.CompactProtocol), &header)
-	if err != nil {
-		c.err = err
-	}
-	c.Data = append(append(c.Data, encoded...), body...)
+	encoded := c.check(thrift.Marshal(new(thrift.CompactProtocol), &header))
+	c.Data = append(c.Data, slices.Concat(encoded, body))
 	c.Pages = append(c.Pages, Page{Rows: rows, Present: present, Header: len(encoded), Size: len(body), RawSize: len(raw)})
+}
+
+// Size is the bytes that the chunk takes in a file.
+func (c *Chunk) Size() (size int) {
+	for _, page := range c.Data {
+		size += len(page)
+	}
+	return size
 }
 
 // Blank returns a chunk of that many rows, all NULL or empty.
@@ -209,18 +234,14 @@ func Blank(column Column, rows int) *Chunk {
 		c.AddTexts(nil, make([]uint32, rows+1))
 	default:
 		// Some readers refuse a dictionary with no entries, so it has one that no row uses.
-		c.AddDictionary(make([]byte, column.Type.plainSize()), 1)
-		codes := make([]int32, rows)
-		for i := range codes {
-			codes[i] = -1
-		}
-		c.AddCodes(codes)
+		c.AddDictionary(make([]byte, column.Type.PlainSize()), 1)
+		c.AddCodes(slices.Repeat([]int32{-1}, rows))
 	}
 	return c
 }
 
-// plainSize is the size of a PLAIN value, or of an empty string.
-func (t Type) plainSize() int {
+// PlainSize is the size of a PLAIN value, or of an empty string.
+func (t Type) PlainSize() int {
 	switch t {
 	case Int32s, Strings:
 		return 4

@@ -25,21 +25,21 @@ func newCompressor(level zstd.EncoderLevel, entropy zstd.EOption) *zstd.Encoder 
 // Compress returns one checksummed zstd frame.
 func Compress(raw []byte) []byte { return thorough.EncodeAll(raw, nil) }
 
-// compressPage weighs size against the cost of decoding on every scan. The page ends in that many bytes of text.
-func compressPage(raw []byte, textBytes int) []byte {
+// compress weighs size against the cost of decoding on every scan. The page ends in that many bytes of text.
+func (s *scratch) compress(raw []byte, textBytes int) []byte {
 	const shortText = 1 << 10
-	frame := byFrequency.EncodeAll(raw, nil)
+	s.frame = byFrequency.EncodeAll(raw, s.frame[:0])
 	switch {
-	case textBytes == 0 && len(frame) > len(raw)*4/5:
-		return repeatsOnly.EncodeAll(raw, frame[:0])
-	case textBytes < shortText || len(frame) < len(raw)/8:
-		return frame
+	case textBytes == 0 && len(s.frame) > len(raw)*4/5:
+		return repeatsOnly.EncodeAll(raw, s.frame[:0])
+	case textBytes < shortText || len(s.frame) < len(raw)/8:
+		return s.frame
 	}
 	// Among numbers and ids, repeats are mostly chance: without them a page is no larger, and much faster to decode.
-	if plain := withoutRepeats(raw, len(raw)-textBytes); len(plain) <= len(frame)+len(frame)/32 {
-		return plain
+	if s.other = withoutRepeats(s.other[:0], raw, len(raw)-textBytes); len(s.other) <= len(s.frame)+len(s.frame)/32 {
+		return s.other
 	}
-	return thorough.EncodeAll(raw, frame[:0])
+	return thorough.EncodeAll(raw, s.frame[:0])
 }
 
 // Decompress fills raw from a zstd frame, and checks its checksum if it has one.

@@ -105,13 +105,13 @@ func NextPlain(t Type, plain []byte) (entry, rest []byte) {
 		end := 4 + binary.LittleEndian.Uint32(plain)
 		return plain[4:end], plain[end:]
 	}
-	return plain[:t.plainSize()], plain[t.plainSize():]
+	return plain[:t.PlainSize()], plain[t.PlainSize():]
 }
 
 // SkipPlain passes over the first entries of a dictionary page of that type.
 func SkipPlain(t Type, plain []byte, entries int) []byte {
 	if t != Strings {
-		return plain[entries*t.plainSize():]
+		return plain[entries*t.PlainSize():]
 	}
 	for range entries {
 		plain = plain[4+binary.LittleEndian.Uint32(plain):]

@@ -39,7 +39,9 @@ func (w *Writer) AddGroup(rows int, chunks []*Chunk) error {
 		}
 		w.binary[i] = w.binary[i] || chunk.Binary
 		described := chunk.describe(rows, int64(len(w.data)))
-		w.AddBlob(chunk.Data)
+		for _, page := range chunk.Data {
+			w.AddBlob(page)
+		}
 		group.TotalByteSize += described.TotalUncompressedSize
 		group.TotalCompressedSize += described.TotalCompressedSize
 		group.Columns = append(group.Columns, format.ColumnChunk{MetaData: described})
@@ -93,7 +95,7 @@ func (c Column) element(binary bool) format.SchemaElement {
 		element.RepetitionType.Set(format.Optional)
 	}
 	if c.Type.physical() == format.FixedLenByteArray {
-		element.TypeLength.Set(int32(c.Type.plainSize()))
+		element.TypeLength.Set(int32(c.Type.PlainSize()))
 	}
 	if (c.Type == Strings || c.Type == Objects) && !binary {
 		element.ConvertedType.Set(deprecated.UTF8)
@@ -105,7 +107,7 @@ func (c Column) element(binary bool) format.SchemaElement {
 func (c *Chunk) describe(rows int, offset int64) format.ColumnMetaData {
 	described := format.ColumnMetaData{
 		Type: c.Type.physical(), PathInSchema: []string{c.Name}, Codec: format.Zstd,
-		NumValues: int64(rows), TotalCompressedSize: int64(len(c.Data)), DataPageOffset: offset,
+		NumValues: int64(rows), TotalCompressedSize: int64(c.Size()), DataPageOffset: offset,
 		Statistics: format.Statistics{MinValue: c.Min, MaxValue: c.Max},
 	}
 	for _, page := range c.Pages {

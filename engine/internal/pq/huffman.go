@@ -11,16 +11,16 @@ import (
 
 var huffmanScratch = sync.Pool{New: func() any { return new(huff0.Scratch) }}
 
-// withoutRepeats returns a zstd frame (RFC 8878) whose blocks hold only Huffman-coded
+// withoutRepeats appends a zstd frame (RFC 8878) whose blocks hold only Huffman-coded
 // literals, which the library's encoder cannot be asked for. The bytes before
 // and after split get codes of their own.
-func withoutRepeats(raw []byte, split int) []byte {
+func withoutRepeats(frame, raw []byte, split int) []byte {
 	const (
 		frameMagic = 0xFD2FB528
 		descriptor = 0xA4 // one segment, with its size in four bytes and a checksum
 		blockBytes = 128 << 10
 	)
-	frame := binary.LittleEndian.AppendUint32(make([]byte, 0, len(raw)*3/4), frameMagic)
+	frame = binary.LittleEndian.AppendUint32(frame, frameMagic)
 	frame = binary.LittleEndian.AppendUint32(append(frame, descriptor), uint32(len(raw)))
 	left := len(raw)
 	for _, part := range [][]byte{raw[:split], raw[split:]} {

@@ -18,11 +18,10 @@ func inPieces(raw []byte) (frames []byte) {
 		return nil
 	}
 	for piece := range slices.Chunk(raw, pieceBytes) {
-		frame := withoutRepeats(piece, 0)
-		if len(frame) != len(piece)+pieceOverhead {
+		before := len(frames)
+		if frames = withoutRepeats(frames, piece, 0); len(frames)-before != len(piece)+pieceOverhead {
 			return nil
 		}
-		frames = append(frames, frame...)
 	}
 	return frames
 }

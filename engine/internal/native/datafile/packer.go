@@ -24,17 +24,13 @@ const (
 type Group struct {
 	encoded *layout.EncodedGroup
 	catalog.File
-	census
 }
 
-// encodeGroup reorders the rows.
 func encodeGroup(rows []layout.Row, o Options) (g Group, err error) {
-	g.File = catalog.File{Rows: int64(len(rows)), Weight: WeighRows(rows), MinTime: rows[0].Time, MaxTime: rows[0].Time}
-	for i := range rows {
-		g.MinTime, g.MaxTime = min(g.MinTime, rows[i].Time), max(g.MaxTime, rows[i].Time)
+	if g.encoded, err = layout.EncodeGroup(rows, layout.Options{PageBytes: o.PageBytes}); err == nil {
+		g.File = catalog.File{Rows: int64(len(rows)), Weight: WeighRows(rows)}
+		g.MinTime, g.MaxTime = g.encoded.Times()
 	}
-	g.census = censusOf(rows)
-	g.encoded, err = layout.EncodeGroup(rows, layout.Options{PageBytes: o.PageBytes})
 	return g, err
 }
 

@@ -6,7 +6,6 @@ import (
 
 	"github.com/winnow-logs/winnow/engine/internal/layout"
 	"github.com/winnow-logs/winnow/engine/internal/native/datafile"
-	"github.com/winnow-logs/winnow/engine/internal/record"
 )
 
 const (
@@ -25,7 +24,6 @@ type pipeline struct {
 	options datafile.Options
 	counts  Counts
 
-	batch    []layout.Row
 	rows     []layout.Row // of the next group, whatever their days
 	weight   int64
 	scale    datafile.Scale
@@ -42,17 +40,12 @@ type encoding struct {
 	err    error
 }
 
-func (p *pipeline) add(ctx context.Context, batch []record.Record) error {
-	p.batch = p.batch[:0]
+func (p *pipeline) add(ctx context.Context, batch []layout.Row) error {
+	p.mine(batch)
 	for i := range batch {
-		p.batch = append(p.batch, layout.Row{Record: batch[i]})
-	}
-	defer clear(p.batch)
-	p.mine(p.batch)
-	for i := range p.batch {
-		weight := p.scale.Weigh(&batch[i])
+		weight := p.scale.Weigh(&batch[i].Record)
 		if len(p.rows) == p.options.GroupRows || p.weight+weight > datafile.GroupWeight {
-			if err := p.cut(ctx, p.batch[i:]); err != nil {
+			if err := p.cut(ctx, batch[i:]); err != nil {
 				return err
 			}
 		}
@@ -65,7 +58,7 @@ func (p *pipeline) add(ctx context.Context, batch []record.Record) error {
 			// Left to append, a group's rows would be copied five times over.
 			p.rows = slices.Grow(p.rows, min(max(len(batch)-i, 3*len(p.rows)), p.options.GroupRows-len(p.rows)))
 		}
-		p.rows, p.weight = append(p.rows, p.batch[i]), p.weight+weight
+		p.rows, p.weight = append(p.rows, batch[i]), p.weight+weight
 	}
 	return nil
 }
@@ -132,6 +125,6 @@ func (p *pipeline) drain(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	p.rows, p.spare, p.batch = nil, nil, nil // an idle tenant should hold no buffer
+	p.rows, p.spare = nil, nil // an idle tenant should hold no buffer
 	return p.Flush(ctx)
 }

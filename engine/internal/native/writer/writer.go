@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/winnow-logs/winnow/engine/internal/bucket"
+	"github.com/winnow-logs/winnow/engine/internal/layout"
 	"github.com/winnow-logs/winnow/engine/internal/native/catalog"
 	"github.com/winnow-logs/winnow/engine/internal/native/datafile"
 	"github.com/winnow-logs/winnow/engine/internal/record"
@@ -38,8 +39,8 @@ type Writer struct {
 	pending   int
 	failure   error
 
-	batch  []record.Record
-	spare  []record.Record // the batch that the background is at, or is done with
+	batch  []layout.Row
+	spare  []layout.Row // the batch that the background is at, or is done with
 	weight int64
 	scale  datafile.Scale
 
@@ -81,7 +82,7 @@ func (w *Writer) Counts() Counts { return w.counts }
 func (w *Writer) Append(ctx context.Context, records []record.Record) error {
 	return w.guard(ctx, func() error {
 		for i := range records {
-			w.batch = append(w.batch, records[i])
+			w.batch = append(w.batch, layout.Row{Record: records[i]})
 			w.weight += w.scale.Weigh(&records[i])
 			w.pending++
 			if len(w.batch) == batchRows || w.weight >= batchWeight {

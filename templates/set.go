@@ -13,9 +13,14 @@ type Set struct {
 // With returns a set that also holds added. An added version replaces one with the same key.
 func (s *Set) With(added ...*Template) *Set {
 	all := slices.Concat(s.All(), added)
-	slices.Reverse(all)
-	slices.SortStableFunc(all, func(a, b *Template) int { return compareKey(a, b.Key) })
-	return &Set{sorted: slices.CompactFunc(all, func(a, b *Template) bool { return a.Key == b.Key })}
+	slices.SortStableFunc(all, func(a, b *Template) int { return compareKey(a, b.Key) }) // quick, as most are in order
+	sorted := all[:0]
+	for i, t := range all {
+		if i+1 == len(all) || all[i+1].Key != t.Key {
+			sorted = append(sorted, t)
+		}
+	}
+	return &Set{sorted: sorted}
 }
 
 // All lists every version, by id and then version. Callers must not change the slice.
@@ -47,7 +52,10 @@ func (s *Set) Versions(id uint64) []*Template {
 
 // Compare orders keys by id, and then by version.
 func (k Key) Compare(other Key) int {
-	return cmp.Or(cmp.Compare(k.ID, other.ID), cmp.Compare(k.Version, other.Version))
+	if k.ID != other.ID {
+		return cmp.Compare(k.ID, other.ID)
+	}
+	return cmp.Compare(k.Version, other.Version)
 }
 
 func compareKey(t *Template, key Key) int { return t.Compare(key) }

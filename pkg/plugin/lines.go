@@ -109,10 +109,17 @@ func (e *labelEncoder) encode(line *engine.Line) json.RawMessage {
 	return object
 }
 
+var needsEscape = func() (table [256]bool) {
+	for c := range table {
+		table[c] = c < ' ' || c > '~' || c == '"' || c == '\\'
+	}
+	return table
+}()
+
 // appendJSONString spares plain ASCII, which is nearly every label, the cost of json.Marshal.
 func appendJSONString(buffer []byte, text string) []byte {
 	for i := range len(text) {
-		if c := text[i]; c < ' ' || c > '~' || c == '"' || c == '\\' {
+		if needsEscape[text[i]] {
 			quoted, _ := json.Marshal(text) // a string cannot fail
 			return append(buffer, quoted...)
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"runtime"
 	"runtime/debug"
 
 	"github.com/dustin/go-humanize"
@@ -52,5 +53,6 @@ func ConfigureProcess() error {
 
 	heapFloor = make([]byte, minMemory)
 	debug.SetMemoryLimit(int64(memory) + int64(len(heapFloor)))
+	runtime.GC() // the floor has begun one, which would run beside the first query
 	return nil
 }

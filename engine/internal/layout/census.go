@@ -1,6 +1,7 @@
 package layout
 
 import (
+	"encoding/binary"
 	"slices"
 	"time"
 
@@ -30,7 +31,7 @@ func (e *groupEncoder) countByStep(times []int64) {
 // countCells encodes how many rows of each block have each label, which is below a limit.
 func (e *groupEncoder) countCells(limit int, labelOf func(row int) int) []byte {
 	var w indexWriter
-	counts, previous := make([]int, limit), 0
+	counts, previous, cells := make([]int, limit), 0, 0
 	var present []int
 	for _, block := range blocksOf(e.runs) {
 		for row := block[0].start; row < block[len(block)-1].end; row++ {
@@ -46,18 +47,21 @@ func (e *groupEncoder) countCells(limit int, labelOf func(row int) int) []byte {
 			w.uint(counts[label])
 			previous, counts[label] = label, 0
 		}
-		present = present[:0]
+		cells, present = cells+len(present), present[:0]
 	}
-	return w.data
+	return append(binary.AppendUvarint(nil, uint64(cells)), w.data...)
 }
 
 // cells reads what countCells wrote.
 func (r *indexReader) cells(s *lake.Summary, limit int) (census *lake.Census, labels []int32) {
 	census = &lake.Census{Ends: make([]int32, len(s.Blocks))}
-	label := 0
+	label, count := 0, r.count()
+	labels, census.Rows = make([]int32, 0, count), make([]int32, 0, count)
 	for block := range census.Ends {
 		for range r.count() {
-			label = (label + r.below(limit)) % limit
+			if label += r.below(limit); label >= limit {
+				label -= limit
+			}
 			labels, census.Rows = append(labels, int32(label)), append(census.Rows, int32(r.uint()))
 		}
 		census.Ends[block] = int32(len(labels))
@@ -73,7 +77,7 @@ func (r *indexReader) stepCensus(g *group) {
 	}
 	census, labels := r.cells(&g.summary, 2*mostSteps)
 	first := g.extent.MinTime / step
-	starts := &vec.Vector{Type: vec.Time, Ints: make([]int64, 1+int(slices.Max(append(labels, 0))))}
+	starts := &vec.Vector{Type: vec.Time, Ints: make([]int64, 2*min(mostSteps, 1+max(0, g.extent.MaxTime/step-first)))}
 	for i := range starts.Ints {
 		starts.Ints[i], starts.Len = (first+int64(i/2))*step+int64(i%2), i+1
 	}

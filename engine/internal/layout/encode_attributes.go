@@ -88,7 +88,7 @@ func (e *groupEncoder) addAttributes(kind record.FieldKind) {
 	for _, key := range e.addSets(kind, keys.all[:promoted]) {
 		key.mergeNumbers()
 		for _, d := range key.dictionaries() {
-			e.addDictionary(d, d.cutPages(e.runs, e.pageBytes))
+			e.addPagedDictionary(d)
 			e.chunks[len(e.chunks)-1].filled = d.filledRuns(e.runs)
 		}
 	}

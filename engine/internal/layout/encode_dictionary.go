@@ -72,16 +72,17 @@ func (d *dictionary) spread() {
 	}
 }
 
-func (d *dictionary) cutPages(runs []run, pageBytes int) []int {
+// addPagedDictionary adds a column of which a query may want only a few rows.
+func (e *groupEncoder) addPagedDictionary(d *dictionary) {
 	const bytesPerCode = 8 // more than one takes: small pages of codes compress as well, and suit a few strewn rows
-	before := make([]int32, len(d.codes)+1)
+	before := e.offsets
 	for row, code := range d.codes {
 		before[row+1] = before[row]
 		if code != nullCode {
 			before[row+1] += bytesPerCode
 		}
 	}
-	return cutPages(runs, pageBytes, func(row int) int { return int(before[row]) })
+	e.addDictionary(d, cutPages(e.runs, e.pageBytes, func(row int) int { return int(before[row]) }))
 }
 
 // filledRuns lists, by their numbers, the stretches of runs in which some row has a value.

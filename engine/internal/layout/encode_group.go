@@ -69,6 +69,7 @@ type groupEncoder struct {
 	arrived   []Row
 	places    []int32
 	sorted    []stamp
+	offsets   []uint32 // scratch: one for each row, after a 0
 	pageBytes int
 	index     *grams.Collector
 	touched   int // keeps touch from being compiled away
@@ -83,7 +84,7 @@ func EncodeGroup(rows []Row, options Options) (*EncodedGroup, error) {
 		EncodedGroup: &EncodedGroup{rows: len(rows), slots: map[shapeKey][]slotSummary{}, rest: restKeys{zones: map[record.Field]grams.Zones{}}},
 		pageBytes:    cmp.Or(options.PageBytes, defaultPageBytes),
 	}
-	e.arrived, e.places = rows, make([]int32, len(rows))
+	e.arrived, e.places, e.offsets = rows, make([]int32, len(rows)), make([]uint32, len(rows)+1)
 	e.sorted, e.runs = sortIntoRuns(rows)
 	for place, s := range e.sorted {
 		e.places[s.row] = int32(place)
@@ -219,7 +220,7 @@ func (e *groupEncoder) addDetails() error {
 				}
 			}
 		}
-		e.addDictionary(d, d.cutPages(e.runs, e.pageBytes))
+		e.addPagedDictionary(d)
 	}
 	for i, r := range e.runs {
 		if i == 0 || r.service != e.runs[i-1].service {

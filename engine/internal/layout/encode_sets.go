@@ -111,7 +111,7 @@ func (e *groupEncoder) storeSets(kind record.FieldKind, p partition) {
 	for _, object := range sets.objects {
 		d.entries = append(d.entries, vec.StringValue(object))
 	}
-	e.addDictionary(d, d.cutPages(e.runs, e.pageBytes))
+	e.addPagedDictionary(d)
 	sets.census = e.countCells(len(d.entries)+1, func(row int) int { return int(d.codes[row] - nullCode) })
 	e.sets = append(e.sets, sets)
 }

@@ -46,10 +46,9 @@ func (e *groupEncoder) addBodies() error {
 		}
 		previous = row.Template
 	})
-	offsets := make([]uint32, e.rows+1)
-	e.addSlot(fixed(ColumnBody, pq.Texts), bodies, offsets, 0, func(r *run) bool { return r.shape.ID == 0 })
+	e.addSlot(fixed(ColumnBody, pq.Texts), bodies, 0, func(r *run) bool { return r.shape.ID == 0 })
 	for position, c := range params {
-		e.addSlot(fixed(ParamColumn(position), pq.Texts), c, offsets, position, func(r *run) bool { return position < r.slots })
+		e.addSlot(fixed(ParamColumn(position), pq.Texts), c, position, func(r *run) bool { return position < r.slots })
 	}
 	return nil
 }
@@ -97,11 +96,11 @@ func (e *groupEncoder) roomForTexts() (bodies textColumn, params []textColumn, e
 	return room(0), params, nil
 }
 
-// addSlot stores and summarises the column of a slot that some runs have. Offsets is scratch.
-func (e *groupEncoder) addSlot(stored column, c textColumn, offsets []uint32, position int, hasSlot func(*run) bool) {
+// addSlot stores and summarises the column of a slot that some runs have.
+func (e *groupEncoder) addSlot(stored column, c textColumn, position int, hasSlot func(*run) bool) {
 	for i := range e.runs {
 		r := &e.runs[i]
-		own := offsets[r.start : r.end+1]
+		own := e.offsets[r.start : r.end+1]
 		if !hasSlot(r) {
 			vec.Fill(own, own[0])
 			continue
@@ -114,7 +113,7 @@ func (e *groupEncoder) addSlot(stored column, c textColumn, offsets []uint32, po
 			e.slots[r.shape] = append(slots, summary)
 		}
 	}
-	e.addTexts(stored, c.data, offsets)
+	e.addTexts(stored, c.data, e.offsets)
 }
 
 func (e *groupEncoder) addTexts(stored column, data []byte, offsets []uint32) {

@@ -89,14 +89,14 @@ func (r *indexReader) field() record.Field {
 func (r *indexReader) shapes(set *templates.Set, readSlot func(s *lake.Shape, position int)) ([]lake.Shape, error) {
 	shapes := make([]lake.Shape, r.count())
 	for i := range shapes {
-		s, stored := &shapes[i], r.data
+		s, start := &shapes[i], r.at
 		s.Key = templates.Key{ID: r.bits(), Version: uint32(r.bits())}
 		s.Kind = record.BodyKind(r.below(int(record.AbsentBody) + 1))
 		s.Slots = make([]templates.Values, r.count())
 		for position := range s.Slots {
 			readSlot(s, position)
 		}
-		s.Identity = vec.View(stored[:len(stored)-len(r.data)])
+		s.Identity = vec.View(r.data[start:r.at])
 		slots := 1
 		if s.Key.ID != 0 {
 			if s.Template = set.Find(s.Key); s.Template == nil {

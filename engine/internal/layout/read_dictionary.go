@@ -1,7 +1,6 @@
 package layout
 
 import (
-	"cmp"
 	"encoding/binary"
 	"encoding/hex"
 	"math"
@@ -118,9 +117,9 @@ func (r *reader) openDictionary(chunks []*chunk, kind vec.Type, absent vec.Value
 	if err != nil {
 		return nil, err
 	}
-	if only := d.parts[0]; len(chunks) == 1 && (only.kind == vec.Int || only.kind == vec.Float) {
-		d.vector.Type = kind
-		d.vector.Dict, err = r.numbers(only, kind)
+	d.vector.Type = kind
+	if len(chunks) == 1 && convert == nil && absent.Type == vec.Null && kind != vec.Bool {
+		d.vector.Dict, err = r.wholeDictionary(d.parts[0], kind)
 		return d, err
 	}
 	dictionary, err := vec.NewBuilder(r.arena, kind, int(d.null)+1)
@@ -128,11 +127,6 @@ func (r *reader) openDictionary(chunks []*chunk, kind vec.Type, absent vec.Value
 		return nil, err
 	}
 	for _, p := range d.parts {
-		if p.Type == pq.Strings && convert == nil {
-			if err := dictionary.Reserve(int(p.dictionary.rawSize)); err != nil {
-				return nil, err
-			}
-		}
 		err := r.eachEntry(p, nil, func(code int32, value vec.Value) error {
 			if convert != nil {
 				value = convert(value)
@@ -144,44 +138,14 @@ func (r *reader) openDictionary(chunks []*chunk, kind vec.Type, absent vec.Value
 		}
 	}
 	err = dictionary.Set(int(d.null), absent)
-	d.vector.Type, d.vector.Dict = kind, dictionary.Vector()
+	d.vector.Dict = dictionary.Vector()
 	return d, err
-}
-
-// numbers is an attribute's dictionary of integers or floats, and then NULL.
-func (r *reader) numbers(p part, kind vec.Type) (*vec.Vector, error) {
-	defer r.scratch.ResetTo(r.scratch.Mark())
-	plain, err := r.readEntries(p, nil)
-	if err != nil {
-		return nil, err
-	}
-	count := int(p.dictionary.end)
-	v := &vec.Vector{Type: kind, Len: count + 1}
-	var failures [4]error
-	v.Ints, failures[0] = vec.Alloc[int64](r.arena, v.Len)
-	v.Floats, failures[1] = vec.Alloc[float64](r.arena, v.Len)
-	v.Types, failures[2] = vec.Alloc[vec.Type](r.arena, v.Len)
-	v.Nulls, failures[3] = vec.Alloc[bool](r.arena, v.Len)
-	if err := cmp.Or(failures[:]...); err != nil {
-		return nil, err
-	}
-	for i := range count {
-		bits := binary.LittleEndian.Uint64(plain[8*i:])
-		v.Ints[i], v.Floats[i] = int64(bits), math.Float64frombits(bits)
-		if p.holdsInts {
-			value := asStored(v.Floats[i])
-			v.Types[i], v.Ints[i] = value.Type, value.Int()
-		}
-	}
-	clear(v.Nulls)
-	v.Types[count], v.Nulls[count] = vec.Null, true
-	return v, nil
 }
 
 // eachEntry decodes a dictionary's entries, or the wanted ones, which ascend. Their text is valid only during visit.
 func (r *reader) eachEntry(p part, wanted []int32, visit func(code int32, value vec.Value) error) error {
 	defer r.scratch.ResetTo(r.scratch.Mark())
-	plain, err := r.readEntries(p, wanted)
+	plain, err := r.readEntries(r.scratch, p, wanted)
 	if err != nil {
 		return err
 	}
@@ -216,7 +180,7 @@ func (r *reader) eachEntry(p part, wanted []int32, visit func(code int32, value 
 }
 
 // readEntries returns a dictionary's page, which is good at least where the wanted entries lie.
-func (r *reader) readEntries(p part, wanted []int32) ([]byte, error) {
+func (r *reader) readEntries(arena *vec.Arena, p part, wanted []int32) ([]byte, error) {
 	d := p.dictionary
 	stretches := []pq.Stretch{{End: d.Size, RawEnd: int64(d.rawSize)}}
 	if wanted != nil && pq.Pieces(d.Size, int64(d.rawSize)) > 0 {
@@ -228,7 +192,7 @@ func (r *reader) readEntries(p part, wanted []int32) ([]byte, error) {
 	for i := 1; i < len(stretches) && r.source.Bucket.Remote(); i++ {
 		r.expected = append(r.expected, stored(stretches[i]))
 	}
-	plain, err := vec.Alloc[byte](r.scratch, int(d.rawSize)+pq.Slack)
+	plain, err := vec.Alloc[byte](arena, int(d.rawSize)+pq.Slack)
 	if err != nil {
 		return nil, err
 	}

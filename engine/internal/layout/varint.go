@@ -44,25 +44,27 @@ func (w *indexWriter) value(v vec.Value) {
 // indexReader gives zeros once the data runs out, and remembers that it did.
 type indexReader struct {
 	data   []byte
+	at     int
 	broken bool
 }
 
 // end reports whether all was read, and no more.
 func (r *indexReader) end() error {
-	if r.broken || len(r.data) > 0 {
+	if r.broken || r.at < len(r.data) {
 		return errIndex
 	}
 	return nil
 }
 
-func (r *indexReader) bits() uint64 {
-	n, size := binary.Uvarint(r.data)
-	if size <= 0 {
-		r.broken = true
-		return 0
+func (r *indexReader) bits() (n uint64) {
+	for at, shift := r.at, uint(0); at < len(r.data); at, shift = at+1, shift+7 {
+		if n |= uint64(r.data[at]&0x7f) << shift; r.data[at] < 0x80 {
+			r.at = at + 1
+			return n
+		}
 	}
-	r.data = r.data[size:]
-	return n
+	r.broken = true
+	return 0
 }
 
 func (r *indexReader) below(limit int) int {
@@ -79,14 +81,13 @@ func (r *indexReader) flag() bool     { return r.bits() != 0 }
 func (r *indexReader) float() float64 { return math.Float64frombits(bits.ReverseBytes64(r.bits())) }
 
 // count reads the length of a list whose items take at least a byte each.
-func (r *indexReader) count() int { return r.below(len(r.data)) }
+func (r *indexReader) count() int { return r.below(len(r.data) - r.at) }
 
 // text points into the data, which never changes.
 func (r *indexReader) text() string {
-	size := min(r.count(), len(r.data))
-	text := vec.View(r.data[:size])
-	r.data = r.data[size:]
-	return text
+	size := min(r.count(), len(r.data)-r.at)
+	r.at += size
+	return vec.View(r.data[r.at-size : r.at])
 }
 
 func (r *indexReader) value() vec.Value {

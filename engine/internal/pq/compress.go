@@ -32,8 +32,10 @@ func (s *scratch) compress(raw []byte, textBytes int) []byte {
 	switch {
 	case textBytes == 0 && len(s.frame) > len(raw)*4/5:
 		return repeatsOnly.EncodeAll(raw, s.frame[:0])
-	case textBytes < shortText || len(s.frame) < len(raw)/8:
+	case textBytes < shortText || len(s.frame) < len(raw)/64:
 		return s.frame
+	case len(s.frame) < len(raw)/8:
+		return thorough.EncodeAll(raw, s.frame[:0])
 	}
 	// Among numbers and ids, repeats are mostly chance: without them a page is no larger, and much faster to decode.
 	if s.other = withoutRepeats(s.other[:0], raw, len(raw)-textBytes); len(s.other) <= len(s.frame)+len(s.frame)/32 {

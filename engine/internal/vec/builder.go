@@ -63,12 +63,6 @@ func (b *Builder) Set(i int, value Value) error {
 	return nil
 }
 
-// Reserve makes room for that many more bytes of strings.
-func (b *Builder) Reserve(bytes int) (err error) {
-	b.vector.Data, err = Grow(b.arena, b.vector.Data, bytes)
-	return err
-}
-
 // Flat builds a vector from entries and their values. Those left out are NULL.
 func Flat(arena *Arena, kind Type, entries int, values iter.Seq2[int, Value]) (*Vector, error) {
 	b, err := NewBuilder(arena, kind, entries)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/winnow-logs/winnow/engine/internal/vec"
 	"github.com/winnow-logs/winnow/templates"
 )
 
@@ -29,9 +30,22 @@ func packTemplates(packed []byte, all []*templates.Template) []byte {
 
 type unpacker struct {
 	packed []byte
-	text   string // the same bytes, which the constants share
 	at     int
 	broken bool
+
+	// What is left of the arrays that templates are carved from.
+	templates []templates.Template
+	slots     []templates.Slot
+	constants []string
+}
+
+func carve[T any](spare *[]T, count, atOnce int) []T {
+	if count > len(*spare) {
+		*spare = make([]T, max(count, atOnce))
+	}
+	own := (*spare)[:count:count]
+	*spare = (*spare)[count:]
+	return own
 }
 
 func (u *unpacker) number() int64 {
@@ -49,17 +63,17 @@ func (u *unpacker) count() int {
 }
 
 func (u *unpacker) template() *templates.Template {
-	t := &templates.Template{
-		Key: templates.Key{ID: uint64(u.number()), Version: uint32(u.number())}, Created: u.number(), Wide: uint64(u.number()),
-		Slots: make([]templates.Slot, u.count()),
-	}
+	atOnce := min((len(u.packed)-u.at)/128, 1024)
+	t := &carve(&u.templates, 1, atOnce)[0]
+	t.ID, t.Version, t.Created, t.Wide = uint64(u.number()), uint32(u.number()), u.number(), uint64(u.number())
+	t.Slots = carve(&u.slots, u.count(), atOnce)
 	for i := range t.Slots {
 		t.Slots[i] = templates.Slot(u.number())
 	}
-	t.Constants = make([]string, len(t.Slots)+1)
+	t.Constants = carve(&u.constants, len(t.Slots)+1, atOnce)
 	for i := range t.Constants {
 		size := u.count()
-		t.Constants[i], u.at = u.text[u.at:u.at+size], u.at+size
+		t.Constants[i], u.at = vec.View(u.packed[u.at:u.at+size]), u.at+size
 	}
 	return t
 }
@@ -73,8 +87,9 @@ type jsonTemplate struct {
 	Created   int64            `json:"created"`
 }
 
+// loadTemplates keeps packed, which the constants share.
 func loadTemplates(packed []byte, old []jsonTemplate) (all []*templates.Template, err error) {
-	for u := (unpacker{packed: packed, text: string(packed)}); u.at < len(packed); {
+	for u := (unpacker{packed: packed}); u.at < len(packed); {
 		if all = append(all, u.template()); u.broken {
 			return nil, errors.New("its templates break off")
 		}

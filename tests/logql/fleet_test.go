@@ -3,6 +3,7 @@ package logql_test
 import (
 	"encoding/json"
 	"flag"
+	"math"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -11,7 +12,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/winnow-logs/winnow/engine"
+	"github.com/grafana/grafana-plugin-sdk-go/data"
+
+	pluginhost "github.com/winnow-logs/winnow/tests/host"
 )
 
 var (
@@ -58,16 +61,23 @@ var fleetQueries = map[string]struct {
 var firstText, firstKey = regexp.MustCompile(`"[^"]*"`), regexp.MustCompile(`attr\.[\w.]+`)
 
 // total is how many lines an answer has, or has counted.
-func total(result *engine.Result) (lines float64) {
-	for _, c := range result.Columns {
-		for i := 0; i < c.Len() && c.Role == engine.RoleMeasure; i++ {
-			lines += c.Float(i)
+func total(frames data.Frames) (lines float64) {
+	for _, frame := range frames {
+		if frame.Meta.Type == data.FrameTypeLogLines {
+			lines += float64(frame.Rows())
+		}
+		for _, field := range frame.Fields {
+			for i := 0; i < field.Len() && field.Type().Numeric(); i++ {
+				if n := must(field.FloatAt(i)); !math.IsNaN(n) {
+					lines += n
+				}
+			}
 		}
 	}
-	return lines + float64(len(result.Lines))
+	return lines
 }
 
-// BenchmarkFleet runs each query in the two languages by turns, and reports their median times.
+// BenchmarkFleet runs each query in the two languages by turns, through the plugin as the fleet's benchmark does, and reports their median times.
 func BenchmarkFleet(b *testing.B) {
 	if *fleetLake == "" {
 		b.Skip("give -corpus and -lake")
@@ -77,29 +87,31 @@ func BenchmarkFleet(b *testing.B) {
 		Queries  []struct{ Name, DSL string }
 	}
 	must(0, json.Unmarshal(must(os.ReadFile(filepath.Join(*fleetCorpus, "queries.json"))), &fleet))
-	e := must(engine.Open(b.Context(), engine.Options{Lake: *fleetLake}))
+	plugin := must(pluginhost.Start(pluginhost.Options{AllowedPaths: []string{*fleetLake}}))
+	defer plugin.Close()
+	source := plugin.Datasource(pluginhost.JSON{"lake": *fleetLake, "resultCache": false}, nil)
 	for _, original := range fleet.Queries {
 		said, ok := fleetQueries[original.Name]
 		if !ok {
 			continue
 		}
 		key := strings.ReplaceAll(strings.TrimPrefix(firstKey.FindString(original.DSL), "attr."), ".", "_")
-		requests := [2]engine.Request{{Expr: original.DSL, From: fleet.From, To: fleet.To}, {
-			Expr: strings.NewReplacer("TEXT", firstText.FindString(original.DSL), "KEY", key).Replace(said.expr),
-			From: fleet.From.Add(said.step), To: fleet.To, Step: said.step, Instant: said.step == 0, MaxLines: 1000,
-		}}
-		if said.last > 0 {
-			requests[1].From = fleet.To.Add(-said.last)
+		expr := strings.NewReplacer("TEXT", firstText.FindString(original.DSL), "KEY", key).Replace(said.expr)
+		queries, from := [2]pluginhost.JSON{{"expr": original.DSL}, {"expr": expr, "queryType": "instant"}}, [2]time.Time{fleet.From, fleet.From.Add(said.step)}
+		if said.step > 0 {
+			queries[1]["queryType"], queries[1]["step"] = "range", said.step.String()
+		} else if said.last > 0 {
+			from[1] = fleet.To.Add(-said.last)
 		}
 		b.Run(original.Name, func(b *testing.B) {
 			var times [2][]time.Duration
 			for b.Loop() {
 				var totals [2]float64
-				for i, request := range requests {
+				for i, query := range queries {
 					started := time.Now()
-					result := must(e.QueryUnboxed(b.Context(), request))
-					times[i], totals[i] = append(times[i], time.Since(started)), total(result)
-					result.Close()
+					frames := must(source.Query(b.Context(), from[i], fleet.To, query))
+					times[i] = append(times[i], time.Since(started))
+					totals[i] = total(frames)
 				}
 				if totals[0] != totals[1] {
 					b.Fatalf("%s gives %v, and LogQL %v", original.DSL, totals[0], totals[1])

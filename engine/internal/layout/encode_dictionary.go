@@ -74,7 +74,10 @@ func (d *dictionary) spread() {
 
 // addPagedDictionary adds a column of which a query may want only a few rows.
 func (e *groupEncoder) addPagedDictionary(d *dictionary) {
-	const bytesPerCode = 8 // more than one takes: small pages of codes compress as well, and suit a few strewn rows
+	bytesPerCode := uint32(2)
+	if d.kind != vec.Int && d.kind != vec.Float {
+		bytesPerCode = 8 // for small pages, which suit a few strewn rows; numbers are more often read whole
+	}
 	before := e.offsets
 	for row, code := range d.codes {
 		before[row+1] = before[row]

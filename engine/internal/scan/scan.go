@@ -141,6 +141,9 @@ func inParallel(ctx context.Context, workers, count int, work func(ctx context.C
 
 // inStretches cuts the numbers into stretches. Each worker starts on one, and then helps with the others.
 func inStretches(ctx context.Context, workers, stretches, count int, work func(ctx context.Context, next func() (int, bool)) error) error {
+	if count == 0 {
+		return ctx.Err()
+	}
 	taken := make([]atomic.Int64, stretches)
 	group, shared := errgroup.WithContext(ctx)
 	startOn := func(first int) error {
@@ -155,16 +158,14 @@ func inStretches(ctx context.Context, workers, stretches, count int, work func(c
 			return 0, false
 		})
 	}
-	if min(workers, count) == 1 { // waking another thread would take longer than most such work
-		return cmp.Or(startOn(0), group.Wait(), ctx.Err())
-	}
-	for first := range min(workers, count) {
+	for first := 1; first < min(workers, count); first++ {
 		group.Go(func() error { return startOn(first) })
 	}
-	if err := group.Wait(); err != nil {
-		return err
+	// This goroutine works too, as waking another thread takes longer than much of such work.
+	if err := startOn(0); err != nil {
+		group.Go(func() error { return err })
 	}
-	return ctx.Err()
+	return cmp.Or(group.Wait(), ctx.Err())
 }
 
 // guard makes a damaged file that trips up a decoder cost one query, not the process.

@@ -30,8 +30,17 @@ func compare(n *node, out *output, x, y *result) {
 	}
 	out.Type = vec.Bool
 	outcome, order := outcomes[n.Op], compareValues
-	if n.args[0].Type == vec.Dynamic || n.args[1].Type == vec.Dynamic {
+	dynamic := n.args[0].Type == vec.Dynamic || n.args[1].Type == vec.Dynamic
+	if dynamic {
 		order = compareDynamic
+	}
+	if n.Op == plan.OpEqual && x.Type == vec.String && y.Type == vec.String && y.index == constant && y.typeAt(0) != vec.Null && !dynamic {
+		wanted := vec.View(y.Bytes(0))
+		for i := range out.Bools {
+			out.Nulls[i] = x.Nulls != nil && x.Nulls[i]
+			out.Bools[i] = !out.Nulls[i] && vec.View(x.Bytes(i)) == wanted
+		}
+		return
 	}
 	xMask, yMask := x.mask(), y.mask()
 	for i := range out.Bools {

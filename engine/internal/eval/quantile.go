@@ -4,9 +4,7 @@ import (
 	"math"
 	"sync"
 
-	"github.com/DataDog/sketches-go/ddsketch"
 	"github.com/DataDog/sketches-go/ddsketch/mapping"
-	"github.com/DataDog/sketches-go/ddsketch/store"
 
 	"github.com/winnow-logs/winnow/engine/internal/vec"
 )
@@ -41,47 +39,70 @@ var binOfSlice = sync.OnceValue(func() []int16 {
 	return bins
 })
 
-// extent is the least and greatest of some numbers, none of them zero.
-type extent struct{ low, high float64 }
-
-// sketch estimates one group's quantiles. Its memory depends on the extent of its magnitudes.
-type sketch struct {
-	*ddsketch.DDSketch
-	least, greatest float64
-	magnitudes      [2]extent // of the positive and the negative values
+// bins counts magnitudes, as a DDSketch does. Its memory depends on how far they range.
+type bins struct {
+	first  int
+	counts []int64
 }
 
-func (e extent) bytes() int {
-	const perBin, spareBins = 16, 64 // a bin is 8 bytes, in a slice that doubles
-	if e.high == 0 {
-		return 0
+// cover makes room for the bins from low up to high, and some to spare.
+func (b *bins) cover(l *ledger, low, high int) error {
+	const fewestSpare = 32
+	if b.counts == nil {
+		b.first = low
 	}
-	return perBin * (binning.Index(e.high) - binning.Index(e.low) + spareBins)
-}
-
-// cover pays for the bins of a wider extent before the sketch makes them.
-func (e *extent) cover(l *ledger, other extent) error {
-	if other.high == 0 || other.low >= e.low && other.high <= e.high {
+	end, spare := b.first+len(b.counts), max(fewestSpare, len(b.counts)/4)
+	if low >= b.first && high <= end {
 		return nil
 	}
-	if e.high != 0 {
-		other = extent{min(e.low, other.low), max(e.high, other.high)}
+	first := b.first
+	if low < first {
+		first = low - spare
 	}
-	err := l.reserve(other.bytes() - e.bytes())
-	*e = other
-	return err
+	if high > end {
+		end = high + spare
+	}
+	counts, err := allocate[int64](l, end-first)
+	if err != nil {
+		return err
+	}
+	copy(counts[b.first-first:], b.counts)
+	l.release(bytesOf[int64](len(b.counts)))
+	b.first, b.counts = first, counts
+	return nil
 }
 
-func (s *sketch) include(l *ledger, least, greatest float64) error {
-	if s.DDSketch == nil {
-		if err := l.reserve(bytesOf[ddsketch.DDSketch](1) + bytesOf[store.DenseStore](2)); err != nil {
-			return err
-		}
-		s.DDSketch = ddsketch.NewDDSketch(binning, store.NewDenseStore(), store.NewDenseStore())
-		s.least, s.greatest = least, greatest
+func (b *bins) total() (count int64) {
+	for _, own := range b.counts {
+		count += own
 	}
-	s.least, s.greatest = min(s.least, least), max(s.greatest, greatest)
-	return nil
+	return count
+}
+
+// ranked estimates the magnitude that has so many before it.
+func (b *bins) ranked(rank int64) float64 {
+	bin := 0
+	for ; rank >= b.counts[bin]; bin++ {
+		rank -= b.counts[bin]
+	}
+	return binning.Value(b.first + bin)
+}
+
+// sketch estimates one group's quantiles.
+type sketch struct {
+	count           int64
+	least, greatest float64
+	signs           [2]bins // of the positive and the negative values; the rest are zeros
+}
+
+func (s *sketch) include(count int64, least, greatest float64) {
+	if s.count == 0 || least < s.least {
+		s.least = least
+	}
+	if s.count == 0 || greatest > s.greatest {
+		s.greatest = greatest
+	}
+	s.count += count
 }
 
 type quantiles struct {
@@ -90,7 +111,7 @@ type quantiles struct {
 }
 
 func (a *quantiles) add(l *ledger, groups []int32, rows vec.Selection, x *result) error {
-	largest, bins := binning.MaxIndexableValue(), binOfSlice()
+	usual := binOfSlice()
 	for i, row := range rows {
 		entry := x.entry(i, row)
 		kind := x.typeAt(entry)
@@ -98,41 +119,43 @@ func (a *quantiles) add(l *ledger, groups []int32, rows vec.Selection, x *result
 			continue
 		}
 		s, f := &a.states[groups[i]], x.floatAt(entry, kind)
-		if seen := s.magnitudes[0]; f <= seen.low || f >= seen.high {
-			if err := s.include(l, f, f); err != nil {
+		s.include(1, f, f)
+		var bin int
+		switch size, slice := math.Abs(f), math.Float64bits(math.Abs(f))>>sliceShift-firstSlice; {
+		case slice < uint64(len(usual)) && usual[slice] != straddles:
+			bin = int(usual[slice])
+		case size <= binning.MinIndexableValue():
+			continue
+		default:
+			bin = binning.Index(min(size, binning.MaxIndexableValue()))
+		}
+		b := &s.signs[bit(f < 0)]
+		if uint(bin-b.first) >= uint(len(b.counts)) {
+			if err := b.cover(l, bin, bin+1); err != nil {
 				return err
 			}
-			size := min(math.Abs(f), largest)
-			if err := s.magnitudes[bit(f < 0)].cover(l, extent{size, size}); err != nil {
-				return err
-			}
-			f = math.Copysign(size, f)
 		}
-		if slice := math.Float64bits(f)>>sliceShift - firstSlice; slice < uint64(len(bins)) && bins[slice] != straddles {
-			s.GetPositiveValueStore().Add(int(bins[slice]))
-		} else if err := s.Add(f); err != nil {
-			return err
-		}
+		b.counts[bin-b.first]++
 	}
 	return nil
 }
 
 func (a *quantiles) merge(l *ledger, groups []int32, other accumulator) error {
 	for theirs, part := range other.(*quantiles).states {
-		if part.DDSketch == nil {
-			continue
-		}
 		s := &a.states[groups[theirs]]
-		if err := s.include(l, part.least, part.greatest); err != nil {
-			return err
+		if part.count > 0 {
+			s.include(part.count, part.least, part.greatest)
 		}
-		for sign, magnitudes := range part.magnitudes {
-			if err := s.magnitudes[sign].cover(l, magnitudes); err != nil {
+		for sign, added := range part.signs {
+			b := &s.signs[sign]
+			if added.counts == nil {
+				continue
+			} else if err := b.cover(l, added.first, added.first+len(added.counts)); err != nil {
 				return err
 			}
-		}
-		if err := s.MergeWith(part.DDSketch); err != nil {
-			return err
+			for bin, count := range added.counts {
+				b.counts[added.first+bin-b.first] += count
+			}
 		}
 	}
 	return nil
@@ -141,22 +164,19 @@ func (a *quantiles) merge(l *ledger, groups []int32, other accumulator) error {
 // value estimates the value of rank floor(q*(n-1)). The first and the last are exact.
 func (a *quantiles) value(group int32) (vec.Value, cause) {
 	s := &a.states[group]
-	if s.DDSketch == nil {
-		return vec.Value{}, 0
-	}
-	last := s.GetCount() - 1
-	rank := math.Floor(a.q * last)
-	negatives := s.GetNegativeValueStore().TotalCount()
+	rank, positive, negative := int64(a.q*float64(s.count-1)), &s.signs[0], &s.signs[1]
 	var estimate float64
-	switch {
+	switch negatives, others := negative.total(), s.count-positive.total(); {
+	case s.count == 0:
+		return vec.Value{}, 0
 	case rank == 0:
 		estimate = s.least
-	case rank == last:
+	case rank == s.count-1:
 		estimate = s.greatest
 	case rank < negatives:
-		estimate = -s.Value(s.GetNegativeValueStore().KeyAtRank(negatives - 1 - rank))
-	case rank >= negatives+s.GetZeroCount():
-		estimate = s.Value(s.GetPositiveValueStore().KeyAtRank(rank - negatives - s.GetZeroCount()))
+		estimate = -negative.ranked(negatives - 1 - rank)
+	case rank >= others:
+		estimate = positive.ranked(rank - others)
 	}
 	return vec.FloatValue(min(max(estimate, s.least), s.greatest)), 0
 }

@@ -3,12 +3,14 @@ package layout
 import (
 	"context"
 	"fmt"
+	"math"
 
 	"github.com/winnow-logs/winnow/engine/internal/bucket"
 	"github.com/winnow-logs/winnow/engine/internal/cache"
 	"github.com/winnow-logs/winnow/engine/internal/lake"
 	"github.com/winnow-logs/winnow/engine/internal/pq"
 	"github.com/winnow-logs/winnow/engine/internal/ranges"
+	"github.com/winnow-logs/winnow/engine/internal/vec"
 	"github.com/winnow-logs/winnow/templates"
 )
 
@@ -101,7 +103,10 @@ func (f *file) Group(ctx context.Context, meter *lake.Meter, number int) (lake.G
 		if err != nil {
 			return nil, 0, err
 		}
-		r, err := f.readIndex(in, own)
+		scratch := vec.NewArena(vec.NewBudget(math.MaxInt64)) // a group keeps none of its index's bytes
+		defer scratch.Close()
+		raw, _ := vec.Alloc[byte](scratch, own.rawSize+pq.Slack)
+		r, err := f.readIndex(in, own, raw)
 		if err != nil {
 			return nil, 0, err
 		}
@@ -114,7 +119,7 @@ func (f *file) Group(ctx context.Context, meter *lake.Meter, number int) (lake.G
 }
 
 func (f *file) readFileIndex(in *ranges.Reader, stored storedIndex) (*fileIndex, int64, error) {
-	r, err := f.readIndex(in, stored)
+	r, err := f.readIndex(in, stored, make([]byte, stored.rawSize+pq.Slack))
 	if err != nil {
 		return nil, 0, err
 	}
@@ -131,12 +136,13 @@ type storedIndex struct {
 	rawSize int
 }
 
-func (s *source) readIndex(in *ranges.Reader, stored storedIndex) (*indexReader, error) {
+// readIndex decompresses into room.
+func (s *source) readIndex(in *ranges.Reader, stored storedIndex, room []byte) (*indexReader, error) {
 	frame, err := get(in, stored.Range)
 	if err != nil {
 		return nil, err
 	}
-	raw := make([]byte, stored.rawSize, stored.rawSize+pq.Slack)
+	raw := room[:stored.rawSize]
 	if err := pq.Decompress(raw, frame); err != nil {
 		return nil, s.corrupt(fmt.Errorf("index: %w", err))
 	}

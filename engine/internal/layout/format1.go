@@ -38,7 +38,7 @@ func (f *file) readFormat1(in *ranges.Reader) (*directory, int64, error) {
 	if err != nil {
 		return nil, 0, err
 	}
-	r, err := f.readIndex(in, stored)
+	r, err := f.readIndex(in, stored, make([]byte, stored.rawSize+pq.Slack))
 	if err != nil {
 		return nil, 0, err
 	}

@@ -57,7 +57,6 @@ func (r *reader) memberColumn(c *chunk, field record.Field, rows vec.Selection) 
 	var failure error
 	for _, zones := range r.restZones(field).Spans() {
 		own := rows[rows.Before(int(zones.Start)):rows.Before(int(zones.End))]
-		r.expect(c, own)
 		err := r.eachText(r.objectsOf(c), own, holdsKey, func(row uint16, object []byte) {
 			if failure == nil && holdsKey(vec.View(object)) {
 				failure = out.Set(int(row), member(vec.StringValue(vec.View(object))))

@@ -140,6 +140,9 @@ func (r *reader) EachValue(position int, rows vec.Selection, screen func(string)
 }
 
 func (r *reader) eachText(t *textChunk, rows vec.Selection, screen func(string) bool, visit func(row uint16, value []byte)) error {
+	if len(rows) > 0 && !t.holds(rows[len(rows)-1]) {
+		r.expect(t.chunk, rows)
+	}
 	for len(rows) > 0 {
 		if !t.holds(rows[0]) {
 			if err := r.turnTo(t, rows[0]); err != nil {

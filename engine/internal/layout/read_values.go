@@ -41,7 +41,6 @@ func (r *reader) SearchValues(test *text.Test, rows vec.Selection, found []bool)
 		case c.Type.HasDictionary():
 			err = r.searchDictionary(c, inObject, rows, found)
 		default:
-			r.expect(c, rows)
 			err = r.eachText(r.objectsOf(c), rows, screen, func(row uint16, object []byte) {
 				found[row] = found[row] || inObject(vec.View(object))
 			})

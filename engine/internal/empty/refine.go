@@ -86,24 +86,21 @@ func (e *explainer) textElsewhere(i int, text dsl.Expr) (dsl.Hint, bool) {
 	if written, ok := c.(*dsl.Call); ok {
 		function = written.Name
 	}
-	anywhere, inBody := call("search", text), call("icontains", name("body"), text)
-	var somewhere *lake.Row
-	if function != "search" {
-		somewhere = e.find(e.with(i, anywhere), true)
-	}
-	if somewhere != nil && function != "icontains" {
+	if inBody := call("icontains", name("body"), text); function != "search" && function != "icontains" {
 		if row := e.find(e.with(i, inBody), true); row != nil && wanted != "" && strings.Contains(row.Body, wanted) {
 			return e.offer(i, text, "No line is just %s, but some contain it.", shown)
 		} else if row != nil {
 			return e.offer(i, inBody, "%s occurs in another case%s.", shown, asIn(anyCase.FindString(row.Body)))
 		}
 	}
-	if somewhere != nil && e.err == nil {
-		place := "an attribute"
-		if at := slices.IndexFunc(places(somewhere), func(p labelled) bool { return anyCase.MatchString(p.text) }); at >= 0 && wanted != "" {
-			place = dsl.Excerpt(dsl.Format(places(somewhere)[at].field))
+	if anywhere := call("search", text); function != "search" {
+		if row := e.find(e.with(i, anywhere), true); row != nil {
+			place := "an attribute"
+			if at := slices.IndexFunc(places(row), func(p labelled) bool { return anyCase.MatchString(p.text) }); at >= 0 && wanted != "" {
+				place = dsl.Excerpt(dsl.Format(places(row)[at].field))
+			}
+			return e.offer(i, anywhere, "%s is not in the body of such a line, but it occurs in %s.", shown, place)
 		}
-		return e.offer(i, anywhere, "%s is not in the body of such a line, but it occurs in %s.", shown, place)
 	}
 	if level := (&dsl.Binary{Op: dsl.Equal, Left: name("severity"), Right: name(wanted)}); plan.IsBand(wanted) && e.find(e.with(i, level), false) != nil {
 		return e.offer(i, level, "%s is not in the text of such a line, but it is the level of some.", shown)

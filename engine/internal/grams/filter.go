@@ -86,10 +86,7 @@ func (h *Hashes) has(hash uint64) bool {
 	}
 }
 
-// Filter returns a filter of the set, with about 0.62^bitsPerEntry false positives.
-func (h *Hashes) Filter(bitsPerEntry int) Filter { return h.filter(bitsPerEntry, 0) }
-
-// filter leaves room for more entries.
+// filter leaves room for more entries. It has about 0.62^bitsPerEntry false positives.
 func (h *Hashes) filter(bitsPerEntry, more int) Filter {
 	if h.count == 0 && !h.hasZero {
 		return nil

@@ -57,7 +57,7 @@ func TestFalsePositiveRates(t *testing.T) {
 		for i := range 20_000 {
 			set.Add(mix(uint64(i)))
 		}
-		filter, wrong := set.Filter(c.bits), 0
+		filter, wrong := set.filter(c.bits, 0), 0
 		for i := range c.tries {
 			if filter.MayHold(mix(uint64(-1 - i))) {
 				wrong++

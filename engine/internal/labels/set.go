@@ -40,9 +40,6 @@ func (s Set) All() iter.Seq2[string, string] {
 	}
 }
 
-// Len counts the labels.
-func (s Set) Len() int { return strings.Count(string(s), "\x00") }
-
 // Get returns a label's value, which is empty when it is missing.
 func (s Set) Get(wanted string) string {
 	for name, value := range s.All() {

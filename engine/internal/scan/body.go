@@ -4,7 +4,6 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/winnow-logs/winnow/engine/internal/grams"
 	"github.com/winnow-logs/winnow/engine/internal/lake"
@@ -27,13 +26,13 @@ type bodyTest struct {
 	equals   *string // what the body must be, byte for byte
 
 	tested atomic.Int64 // rows that no one slot could decide
+	took   atomic.Int64 // nanoseconds spent on verdicts
 
 	mu           sync.Mutex
 	unshared     map[*lake.Shape]verdicts // of lakes that keep none, by the first of a slice of shapes
 	byIdentity   map[string]*verdict
 	candidates   map[templates.Key]truth // the templates that were met and could not be ruled out
 	keptMayMatch bool
-	took         time.Duration
 }
 
 type literal struct {

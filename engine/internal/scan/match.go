@@ -42,29 +42,28 @@ func (m *matching) test(row uint16, text []byte) {
 	m.out.Bools[row] = m.out.Bools[row] || m.judgement.expr.Test.Match(vec.View(text))
 }
 
-// settle fills in some neighbouring rows of a shape, unless they have to be read.
-func (m *matching) settle(shape, start, end int32) (settled bool, err error) {
+// outcomeOn is trueOrFalse for a shape whose rows have to be read. It makes room for NULLs when there are any.
+func (m *matching) outcomeOn(shape int32) (truth, error) {
 	outcome, err := m.truthOn(m.judgement, shape, !m.NoPrune)
-	switch {
-	case outcome == canBeNull:
-		if m.out.Nulls == nil {
-			if m.out.Nulls, err = vec.Alloc[bool](m.Arena, m.out.Len); err != nil {
-				return false, err
-			}
-			clear(m.out.Nulls)
-		}
-		vec.Fill(m.out.Nulls[start:end], true)
-	case m.NoPrune || outcome == trueOrFalse:
-		return false, err
-	case outcome == canBeTrue:
-		vec.Fill(m.out.Bools[start:end], true)
+	if outcome == canBeNull && m.out.Nulls == nil {
+		m.out.Nulls, err = vec.Alloc[bool](m.Arena, m.out.Len)
+		clear(m.out.Nulls)
+	} else if outcome != canBeNull && m.NoPrune {
+		outcome = trueOrFalse
 	}
-	return true, err
+	return outcome, err
 }
 
 func (m *matching) testRun(run *lake.Run, rows vec.Selection) error {
-	if settled, err := m.settle(run.Shape, run.Start, run.End); settled || err != nil {
+	switch outcome, err := m.outcomeOn(run.Shape); {
+	case err != nil, outcome == canBeFalse:
 		return err
+	case outcome == canBeTrue:
+		vec.Fill(m.out.Bools[run.Start:run.End], true)
+		return nil
+	case outcome == canBeNull:
+		vec.Fill(m.out.Nulls[run.Start:run.End], true)
+		return nil
 	}
 	shape, inside := &m.summary.Shapes[run.Shape], m.judgement.on(run.Shape).inside
 	test := m.judgement.expr.Test
@@ -119,10 +118,24 @@ func (m *matching) testScattered(rows vec.Selection) error {
 		return err
 	}
 	open = open[:0]
+	outcomes, err := vec.Alloc[truth](m.Arena, len(m.summary.Shapes))
+	if err != nil {
+		return err
+	}
+	clear(outcomes)
 	for _, row := range rows {
-		if settled, err := m.settle(shapes[row], int32(row), int32(row)+1); err != nil {
-			return err
-		} else if !settled {
+		shape := shapes[row]
+		if outcomes[shape] == 0 {
+			if outcomes[shape], err = m.outcomeOn(shape); err != nil {
+				return err
+			}
+		}
+		switch outcomes[shape] {
+		case canBeTrue:
+			m.out.Bools[row] = true
+		case canBeNull:
+			m.out.Nulls[row] = true
+		case trueOrFalse:
 			open = append(open, row)
 		}
 	}

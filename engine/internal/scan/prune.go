@@ -3,6 +3,7 @@ package scan
 import (
 	"iter"
 	"slices"
+	"time"
 
 	"github.com/winnow-logs/winnow/engine/internal/grams"
 	"github.com/winnow-logs/winnow/engine/internal/lake"
@@ -209,7 +210,10 @@ func (w *worker) truths(c *condition, useFilters bool) ([]truth, error) {
 
 func (w *worker) leafTruths(truths []truth, c *condition, useFilters bool) (err error) {
 	if c.body != nil {
-		j := w.judgement(c.body)
+		j, started := w.judgement(c.body), time.Now()
+		if !useFilters {
+			defer func() { j.took.Add(int64(time.Since(started))) }()
+		}
 		for i, run := range w.alive {
 			if truths[i] = j.on(w.runs[run].Shape).truth; truths[i] == trueOrFalse && useFilters {
 				if truths[i], err = w.truthOn(j, w.runs[run].Shape, true); err != nil {

@@ -56,7 +56,7 @@ func (s *Scan) Report() Report {
 	const mostExplained = 20
 	matched := map[templates.Key]bool{}
 	for i, t := range s.bodyTests {
-		r.Compiling += t.took
+		r.Compiling += time.Duration(t.took.Load())
 		if sentence := t.explain(matched); i < mostExplained {
 			r.Compiled = append(r.Compiled, sentence)
 		}

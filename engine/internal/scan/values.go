@@ -23,7 +23,7 @@ func (w *worker) valuesHold(wanted string, rows vec.Selection) (*vec.Vector, err
 	} else {
 		err = w.reader.Rows(rows, false, func(row *lake.Row) error {
 			found[rows[0]], rows = row.AnyValue(test.Match), rows[1:]
-			return nil
+			return w.ctx.Err() // a batch of whole rows takes tens of milliseconds
 		})
 	}
 	return &vec.Vector{Type: vec.Bool, Len: len(found), Bools: found}, err

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"github.com/winnow-logs/winnow/engine/internal/lake"
 )
@@ -89,17 +88,19 @@ func (j *judgement) meet(number int32) *verdict {
 // judgeOnce shares a verdict among the files that describe a shape alike.
 func (t *bodyTest) judgeOnce(shape *lake.Shape) *verdict {
 	const mostRemembered = 1 << 14
+	if shape.Identity == "" {
+		return t.judge(shape)
+	}
 	t.mu.Lock()
 	v := t.byIdentity[shape.Identity]
 	t.mu.Unlock()
 	if v != nil {
 		return v
 	}
-	started := time.Now()
 	v = t.judge(shape)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.took += time.Since(started); shape.Identity != "" && len(t.byIdentity) < mostRemembered {
+	if len(t.byIdentity) < mostRemembered {
 		t.byIdentity[strings.Clone(shape.Identity)] = v
 	}
 	return v

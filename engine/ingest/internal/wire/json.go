@@ -29,9 +29,6 @@ func NewJSON(text string) *JSON {
 
 func (j *JSON) advance() { j.token, _ = j.tokens.Next() }
 
-// At reports whether that token is next.
-func (j *JSON) At(token string) bool { return j.token == token }
-
 func (j *JSON) take(token string) bool {
 	found := j.token == token
 	if found {

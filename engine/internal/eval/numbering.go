@@ -40,21 +40,31 @@ func (n *numbering) ofEach(numbers []int32, appendKey func(keys []byte, place in
 	const atOnce = 64
 	var ends [atOnce + 1]int
 	var hashes [atOnce]uint64
+	var found [atOnce]int32
 	for first := 0; first < len(numbers); first += atOnce {
 		own := numbers[first:min(first+atOnce, len(numbers))]
+		count := 0
 		n.waiting = n.waiting[:0]
 		for i := range own {
 			n.waiting = appendKey(n.waiting, first+i)
-			ends[i+1] = len(n.waiting)
+			if key := n.waiting[ends[count]:]; count > 0 && vec.View(key) == vec.View(n.waiting[ends[count-1]:ends[count]]) {
+				n.waiting = n.waiting[:ends[count]] // neighbours often agree
+			} else {
+				ends[count+1], count = len(n.waiting), count+1
+			}
+			own[i] = int32(count - 1)
 		}
-		for i := range own {
+		for i := range count {
 			hashes[i] = hashOf(n.waiting[ends[i]:ends[i+1]])
 		}
-		n.touch(hashes[:len(own)], own)
-		for i := range own {
-			if own[i], err = n.ofHashed(n.waiting[ends[i]:ends[i+1]], hashes[i]); err != nil {
+		n.touch(hashes[:count], found[:count])
+		for i := range count {
+			if found[i], err = n.ofHashed(n.waiting[ends[i]:ends[i+1]], hashes[i]); err != nil {
 				return err
 			}
+		}
+		for i, place := range own {
+			own[i] = found[place]
 		}
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 
 	"github.com/grafana/grafana-plugin-sdk-go/backend"
@@ -23,12 +24,21 @@ var errAlertOnLines = mistake{errors.New(
 func (d *datasource) QueryData(ctx context.Context, request *backend.QueryDataRequest) (*backend.QueryDataResponse, error) {
 	alert := request.Headers["FromAlert"] == "true"
 	return concurrent.QueryData(ctx, request, func(ctx context.Context, query concurrent.Query) backend.DataResponse {
+		growStack()
 		frames, err := d.answer(ctx, query.DataQuery, alert, request.PluginContext.User != nil)
 		if err != nil {
 			return backend.ErrDataResponseWithSource(statusOf(err), backend.ErrorSourceDownstream, d.secrets.message(err))
 		}
 		return backend.DataResponse{Frames: frames}
 	}, queriesAtOnce)
+}
+
+// growStack does at once what a query would do several times, each of them copying a deeper stack.
+//
+//go:noinline
+func growStack() {
+	var room [40 << 10]byte
+	runtime.KeepAlive(&room)
 }
 
 func (d *datasource) answer(ctx context.Context, query backend.DataQuery, alert, hasViewer bool) (data.Frames, error) {

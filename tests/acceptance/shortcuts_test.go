@@ -100,6 +100,10 @@ var shortcutsOfAnyFormat = []shortcut{
 		p := pick(s.dice, oracle.Pattern{"", "a", " ", "_", ""}, oracle.Pattern{"", "_", `" `, "a", " ", "_", ""}, oracle.Pattern{"", "_", " took=", "a", " ", "_", ""}, s.pattern())
 		return oracle.Select(p.Match()).Aggregate(counted, p.Capture("a").As("part"))
 	}, compiled},
+	{"regex that a short slot decides", func(s searcher) oracle.Query {
+		regex := pick(s.dice, `^10\.[01].* 5\d\d \d+ req`, `^10\.1\..*" (404|599) `, `\.0\.1[01].*1" [45]0`, `"ip":"10\.2.*"amount":\d\d,`)
+		return oracle.Select(pick(s.dice, oracle.Matches(oracle.Body, regex), oracle.Not(oracle.Matches(oracle.Body, regex)))).Aggregate(counted, oracle.Service.As("s"))
+	}, nil},
 	{"extract", func(s searcher) oracle.Query {
 		return s.byPart(oracle.Extract(oracle.Body, pick(s.dice, `1" (\d+) `, `"amount":(\d+)`, `job=(\w+)`, `size (\d+)`, `/api/([^ ]+) H`)))
 	}, compiled},

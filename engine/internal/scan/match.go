@@ -101,7 +101,10 @@ func (m *matching) expect(reader lake.Expecter, rows vec.Selection) {
 		default:
 			position := lake.WholeBody
 			if route := m.route(m.judgement.bodyTest, &m.summary.Shapes[shape], len(own)); route != nil {
-				position, _ = route.Slot(route.Start)
+				if position, _ = route.Slot(route.Start); route.Gate != nil {
+					gate, _ := route.Slot(route.Gate[0])
+					reader.Expect(gate, own)
+				}
 			}
 			reader.Expect(position, own)
 		}

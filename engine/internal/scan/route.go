@@ -32,7 +32,7 @@ func (w *worker) route(t *bodyTest, shape *lake.Shape, rows int) *text.Route {
 	return route
 }
 
-// follow tests rows of one run a slot at a time. Each slot is read only for the rows that turn on it.
+// follow marks the rows of one run that pass, a slot at a time. Each slot is read only for the rows that turn on it.
 func (w *worker) follow(route *text.Route, rows vec.Selection, passes []bool) error {
 	defer w.Arena.ResetTo(w.Arena.Mark())
 	first := rows[0]
@@ -45,6 +45,9 @@ func (w *worker) follow(route *text.Route, rows vec.Selection, passes []bool) er
 		return err
 	}
 	vec.Fill(stops, uint16(route.Start))
+	if rows, err = w.admitted(route, rows); err != nil {
+		return err
+	}
 	for {
 		earliest := math.MaxInt
 		waiting = waiting[:0]
@@ -69,4 +72,23 @@ func (w *worker) follow(route *text.Route, rows vec.Selection, passes []bool) er
 			return err
 		}
 	}
+}
+
+// admitted returns the rows that get through a route's gate.
+func (w *worker) admitted(route *text.Route, rows vec.Selection) (vec.Selection, error) {
+	if route.Gate == nil {
+		return rows, nil
+	}
+	kept, err := vec.Alloc[uint16](w.Arena, len(rows))
+	if err != nil {
+		return nil, err
+	}
+	kept = kept[:0]
+	position, _ := route.Slot(route.Gate[0])
+	err = w.reader.EachValue(position, rows, nil, func(row uint16, value []byte) {
+		if route.Admits(vec.View(value)) {
+			kept = append(kept, row)
+		}
+	})
+	return kept, err
 }

@@ -14,6 +14,8 @@ import (
 //	route     slot 2: 404 or 500 passes, and anything else fails
 type Route struct {
 	Start Stop
+	// Gate, unless it is empty, is the forks of a short, later slot that every passing line meets. It is best read first.
+	Gate  []Stop
 	dfa   *dfa
 	forks []fork
 }
@@ -59,7 +61,36 @@ func (t *Test) Along(o Outline) *Route {
 	if s.route.Start = s.from(0, e.start); s.lost {
 		return nil
 	}
+	if first, open := s.route.Slot(s.route.Start); open {
+		for position := len(o.Slots) - 1; position > first && s.route.Gate == nil; position-- {
+			if 4*int64(o.Slots[position].MaxLen) < int64(o.Slots[first].MaxLen) {
+				s.route.Gate = s.route.gateAt(position)
+			}
+		}
+	}
 	return s.route
+}
+
+// gateAt returns a slot's forks, or nil if a line can pass without them or cannot fail at one.
+func (r *Route) gateAt(position int) (gate []Stop) {
+	goesPast := func(next Stop) bool {
+		later, open := r.Slot(next)
+		return next == Passes || open && later > position
+	}
+	for number, f := range r.forks {
+		switch {
+		case f.position < position && slices.ContainsFunc(f.next, goesPast), f.position == position && !slices.Contains(f.next, Fails):
+			return nil
+		case f.position == position:
+			gate = append(gate, firstFork+Stop(number))
+		}
+	}
+	return gate
+}
+
+// Admits is false only if no line passes with that value in the Gate's slot.
+func (r *Route) Admits(value string) bool {
+	return slices.ContainsFunc(r.Gate, func(at Stop) bool { return r.Follow(at, value) != Fails })
 }
 
 // survey is the making of one Route.

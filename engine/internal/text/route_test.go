@@ -29,8 +29,8 @@ func travel(route *Route, values []string) (passes bool, read []int) {
 
 func TestRoutesAgreeWithMatch(t *testing.T) {
 	r := rand.New(rand.NewPCG(5, 5))
-	var passed, forked, settled int
-	for range 6000 {
+	var passed, forked, settled, turnedAway int
+	for range 24000 {
 		alphabet := pick(r, ascii, ascii, ascii[:3], anyByte)
 		source := word(r, pick(r, alphabet, alphabet, anyByte), 4)
 		kind := pick(r, Equal, Contains, Prefix, Suffix, Regex, Regex, Regex, Pattern)
@@ -63,6 +63,13 @@ func TestRoutesAgreeWithMatch(t *testing.T) {
 			if line := string(template.Render(nil, values)); passes != test.Match(line) || !slices.IsSorted(read) {
 				t.Fatalf("kind %d %q fold %v on %q with %q: got %v by way of %v", kind, source, test.Fold, template.Constants, values, passes, read)
 			}
+			if route.Gate != nil {
+				if gate, _ := route.Slot(route.Gate[0]); !route.Admits(values[gate]) {
+					if turnedAway++; passes {
+						t.Fatalf("kind %d %q on %q with %q: slot %d turns away a line that passes", kind, source, template.Constants, values, gate)
+					}
+				}
+			}
 			if passes {
 				passed++
 			}
@@ -73,8 +80,8 @@ func TestRoutesAgreeWithMatch(t *testing.T) {
 			}
 		}
 	}
-	if min(passed, forked, settled) < 2000 {
-		t.Errorf("of the lines tried, %d passed, %d met a fork and %d met none", passed, forked, settled)
+	if min(passed, forked, settled) < 2000 || turnedAway < 20 {
+		t.Errorf("of the lines tried, %d passed, %d met a fork, %d met none and %d failed at a gate", passed, forked, settled, turnedAway)
 	}
 }
 

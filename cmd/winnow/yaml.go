@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -14,13 +15,12 @@ import (
 
 // readYAML gives null for a file with nothing in it.
 func readYAML(path string) (*yaml.Node, error) {
-	file, err := os.Open(path)
+	text, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
 	var first, second yaml.Node
-	documents := yaml.NewDecoder(file)
+	documents := yaml.NewDecoder(bytes.NewReader(text))
 	if err = documents.Decode(&first); errors.Is(err, io.EOF) {
 		return &first, nil
 	} else if err == nil {
@@ -28,7 +28,7 @@ func readYAML(path string) (*yaml.Node, error) {
 	}
 	switch {
 	case err != nil && !errors.Is(err, io.EOF):
-		return nil, fmt.Errorf("%s: %s", path, strings.TrimPrefix(err.Error(), "yaml: "))
+		return nil, fmt.Errorf("%s: %s%s", path, strings.TrimPrefix(err.Error(), "yaml: "), likelyCause(string(text)))
 	case err == nil && !isNull(second.Content[0]):
 		return nil, fmt.Errorf("%s: line %d: there must be one document, not several", path, second.Line)
 	default:
@@ -107,4 +107,19 @@ func atLine(node *yaml.Node, err error) error {
 		return err
 	}
 	return lineError{fmt.Errorf("line %d: %w", node.Line, err)}
+}
+
+// likelyCause names what pasting leaves in a file, which is hard to see and which the parser's message does not name.
+func likelyCause(text string) string {
+	for i, line := range strings.Split(text, "\n") {
+		switch {
+		case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
+			return fmt.Sprintf("; line %d is indented with a tab, and YAML takes only spaces", i+1)
+		case strings.Contains(line, "\u00a0"):
+			return fmt.Sprintf("; line %d has a no-break space where a plain one may be meant", i+1)
+		case strings.HasPrefix(line, "```"):
+			return fmt.Sprintf("; line %d is a Markdown fence", i+1)
+		}
+	}
+	return ""
 }

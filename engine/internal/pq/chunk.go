@@ -148,13 +148,13 @@ func (c *Chunk) AddDictionary(plain []byte, entries int) {
 func (c *Chunk) AddCodes(codes []int32) {
 	s := scratches.Get().(*scratch)
 	defer scratches.Put(s)
-	defined, present := append(s.defined[:0], make([]uint8, len(codes))...), s.codes[:0]
+	s.defined, s.codes = append(s.defined[:0], make([]uint8, len(codes))...), slices.Grow(s.codes[:0], len(codes))
+	present := s.codes
 	for i, code := range codes {
 		if code >= 0 {
-			defined[i], present = 1, append(present, code)
+			s.defined[i], present = 1, append(present, code)
 		}
 	}
-	s.defined, s.codes = defined, present
 	width := max(1, bits.Len(uint(max(c.Pages[0].Rows, 1)-1)))
 	// zstd finds the repeats among whole bytes, which beats packing them.
 	if width > 2 && width < 8 {

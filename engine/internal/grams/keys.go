@@ -129,5 +129,5 @@ func interleave(earlier, keys []Key) []Key {
 	return slices.Concat(earlier[:1], keys[:1], earlier[1:], keys[1:])
 }
 
-// ValueKeys stand for a whole value. There are two, so that a group is falsely named once in thousands of times.
+// ValueKeys stand for a whole value. There are two, so that a group is falsely named once in hundreds of times.
 func ValueKeys(hash uint64) []Key { return []Key{keyOf(hash), keyOf(mix(hash))} }

@@ -7,8 +7,8 @@ import (
 
 const (
 	shardEntries = 4096
-	// placesPerKey makes a key name about one zone in 32 falsely, for 7 bits an entry.
-	placesPerKey = 32
+	// placesPerKey makes a key name about one zone in 24 falsely, for 6.5 bits an entry.
+	placesPerKey = 24
 	// fewestPlaces makes a small file's answers more exact, which costs nothing to speak of.
 	fewestPlaces = 1 << 12
 )
@@ -50,7 +50,7 @@ func shape(count, bound int) (lowBits, lowBytes, size int) {
 	if count == 0 {
 		return 0, 0, 0
 	}
-	lowBits = bits.Len(uint((bound + bound/2) / count / 2))
+	lowBits = bits.Len(uint(bound / count / 2))
 	lowBytes = (count*lowBits + 7) / 8
 	const lastWord = 8 // so that any bit can be read as part of a word
 	return lowBits, lowBytes, lowBytes + (count+bound>>lowBits)/8 + 1 + lastWord

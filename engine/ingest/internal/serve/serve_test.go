@@ -234,13 +234,21 @@ func serveWithOneFailure(t *testing.T, failAt int64, writesLand bool) bool {
 
 func TestServeRefusesWhileTheStoreIsDownAndKeepsTheOld(t *testing.T) {
 	var down atomic.Bool
-	s := newServed(t, func() error { return map[bool]error{true: errStoreDown}[down.Load()] })
+	var stalled sync.RWMutex
+	s := newServed(t, func() error {
+		stalled.RLock()
+		defer stalled.RUnlock()
+		return map[bool]error{true: errStoreDown}[down.Load()]
+	})
 	s.options.ShutdownTimeout, s.options.CompactEvery = 200*time.Millisecond, time.Millisecond
 	s.start()
 	outage := func(name string) {
 		s.until("an acknowledgement", func() bool { return s.send("before "+name) == http.StatusOK })
 		s.until("the commit", func() bool { return maps.Equal(s.stored(), s.acknowledged) })
+		stalled.Lock() // or compaction may find the store down before any line is left waiting
 		down.Store(true)
+		s.until("an acknowledgement", func() bool { return s.send("during "+name) == http.StatusOK })
+		stalled.Unlock()
 		s.until("a refusal", func() bool { return s.send("during "+name) == http.StatusServiceUnavailable })
 		s.until("ill health", s.healthIs(http.StatusServiceUnavailable))
 	}
@@ -249,7 +257,7 @@ func TestServeRefusesWhileTheStoreIsDownAndKeepsTheOld(t *testing.T) {
 	s.until("good health", s.healthIs(http.StatusOK))
 
 	outage("two")
-	if err := s.stop(); !errors.Is(err, errStoreDown) || !strings.Contains(err.Error(), "for the next start") || s.acknowledged["during two"] == 0 {
+	if err := s.stop(); !errors.Is(err, errStoreDown) || !strings.Contains(err.Error(), "for the next start") {
 		t.Errorf("stopping during an outage: %v", err)
 	}
 	down.Store(false)

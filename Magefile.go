@@ -52,7 +52,7 @@ func Build() {
 
 // Test runs the Go tests, the frontend's, and the browser tests if Chromium is installed.
 func Test() error {
-	if err := sh.RunV("go", "test", tags, "./..."); err != nil {
+	if err := sh.RunV("go", "test", tags, "-vet=off", "./..."); err != nil { // Lint vets
 		return err
 	}
 	mg.Deps(nodeModules)

@@ -22,7 +22,7 @@ const (
 	frozenTenant           = "team=a"
 )
 
-var refreeze = flag.Bool("refreeze", false, "write testdata/format2 anew; never after format 2 has been released")
+var freezeInto = flag.String("freeze", "", "write a fixture of the current format to this new folder")
 
 // frozenQuery is answered twice: by the lake as it was left, and once its write-ahead log has been replayed.
 type frozenQuery struct {
@@ -34,11 +34,14 @@ type frozenQuery struct {
 // Each holds every release to a lake and a write-ahead log that the first with that format wrote.
 func TestFormat1(t *testing.T) { checkFrozen(t, format1Dir) }
 
-func TestFormat2(t *testing.T) {
-	if *refreeze {
-		freeze(t, format2Dir)
+func TestFormat2(t *testing.T) { checkFrozen(t, format2Dir) }
+
+func TestFreeze(t *testing.T) {
+	if *freezeInto == "" {
+		t.Skip("-freeze names no folder")
 	}
-	checkFrozen(t, format2Dir)
+	freeze(t, *freezeInto)
+	checkFrozen(t, *freezeInto)
 }
 
 func checkFrozen(t *testing.T, frozen string) {

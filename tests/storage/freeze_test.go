@@ -62,7 +62,7 @@ func freeze(t *testing.T, frozen string) {
 	wal := filepath.Join(dir, "wal")
 	stored := freezeFiles(t, l)
 	stored = append(stored, serveOTLP(t, l, wal, 300, func() {})...)
-	must(t, os.RemoveAll(frozen))
+	must(t, os.Mkdir(frozen, 0o755)) // fails rather than replace a released fixture
 	replayed := append(slices.Clone(stored), serveOTLP(t, l, wal, 310, func() {
 		must(t, os.CopyFS(frozen, os.DirFS(dir))) // as a crash would leave them
 	})...)
